@@ -1,0 +1,1 @@
+"""Specs and the vocabulary's types. Every other layer may import these."""

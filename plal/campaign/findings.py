@@ -1,0 +1,67 @@
+"""What the planner concludes. These are stored, so that looking at them needs no refit."""
+
+from typing import Literal
+
+from plal.campaign.models import Frozen
+from plal.campaign.quantities import Recipe
+
+Status = Literal["searching", "met", "unreachable"]
+
+
+class Estimate(Frozen):
+    """One output at one recipe. Both intervals are 90%."""
+
+    mean: float
+    mean_low: float
+    mean_high: float
+    low: float
+    """With `high`, the interval for one new sample."""
+    high: float
+
+
+class Measured(Frozen):
+    """One output over the replicates of a recipe."""
+
+    mean: float
+    sd: float | None
+    n: int
+
+
+class Assessment(Frozen):
+    """What is known of one recipe."""
+
+    recipe: Recipe
+    predicted: dict[str, Estimate]
+    measured: dict[str, Measured]
+    chance_on_target: float
+    """That the recipe's true mean is within every tolerance."""
+    chance_vial_in_spec: float
+    """That one new sample is within every tolerance."""
+    extrapolation: bool
+
+
+class Proposal(Frozen):
+    recipe: Recipe
+    purpose: Literal["design", "search", "repeat"]
+    reason: str
+    predicted: dict[str, Estimate]
+    """Empty until there are data."""
+    extrapolation: bool
+
+
+class Verdict(Frozen):
+    status: Status
+    reason: str
+    """A sentence or two in plain words."""
+    budget_exhausted: bool
+    samples_needed: int | None = None
+    """While searching, an estimate of how many more samples `met` will take."""
+    notices: tuple[str, ...] = ()
+
+
+class WildReading(Frozen):
+    row: int
+    """Counted from 0 over all rows told."""
+    output: str
+    value: float
+    expected: float

@@ -1,0 +1,1 @@
+"""Each use case, written once, with no Prefect in it."""

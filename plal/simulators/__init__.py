@@ -1,0 +1,1 @@
+"""The twin, the device emulators and the writers of instrument files."""

@@ -1,0 +1,1 @@
+"""The append-only database and the archive of raw files."""
