@@ -108,8 +108,8 @@ class RigSpec(Section):
     @property
     def is_simulated(self) -> bool:
         """Whether every device is one of plal's emulators."""
-        needed = (self.laser.port, self.scanner.port, self.changer and self.changer.port)
-        return all(map(is_emulated, (*needed, *self.ports)))
+        needed = (self.laser.port, self.scanner.port, self.changer.port if self.changer else None)
+        return all(is_emulated(port) for port in (*needed, *self.ports))
 
     @property
     def is_manual(self) -> bool:

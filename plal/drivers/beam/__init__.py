@@ -1,0 +1,1 @@
+"""Keeping the beam off unless a live process is watching it."""

@@ -1,0 +1,1 @@
+"""Scanner drivers, and the path that they follow."""

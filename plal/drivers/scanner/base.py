@@ -1,0 +1,59 @@
+"""What plal needs from a scanner."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
+
+from plal.campaign.devices import ScannerSpec, Spiral
+from plal.drivers.clock import Clock
+from plal.drivers.wire import LineSettings, Wire
+
+
+class Motion(NamedTuple):
+    at: float
+    """When the device reported this, on the driver's clock."""
+    moving: bool
+    position: tuple[float, ...]
+    travelled_mm: float
+    """Since `start`. It may run ahead by what the controller has taken on, but never behind."""
+
+
+class Scanner(ABC):
+    """Each method raises `DeviceError` if the device fails it; none waits for ever."""
+
+    line: ClassVar[LineSettings]
+    unconfirmed: ClassVar[str] = ""
+    """What has not been tried on real hardware. `plal check` shows it."""
+
+    def __init__(self, wire: Wire, clock: Clock, spec: ScannerSpec, spiral: Spiral) -> None:
+        self.wire = wire
+        self.clock = clock
+        self.spec = spec
+        self.spiral = spiral
+
+    @abstractmethod
+    def inspect(self) -> list[str]:
+        """Read the controller's settings, changing nothing, and list those that are unfit."""
+
+    @abstractmethod
+    def speed_refusal(self, speed_mm_s: float) -> str | None:
+        """Why the spiral cannot be scanned so fast, going by the last `inspect`."""
+
+    @abstractmethod
+    def prepare(self, speed_mm_s: float) -> None:
+        """From any state, go to the spiral's start with the gate shut, and read the speed back."""
+
+    @abstractmethod
+    def start(self) -> None:
+        """Begin the spiral, opening the gate if there is one. Returns at once."""
+
+    @abstractmethod
+    def scan(self, until: float) -> Motion:
+        """Keep the spiral going until that time, and return the latest report."""
+
+    @abstractmethod
+    def halt(self) -> None:
+        """From any state, stop at once, shut the gate, and confirm it."""
+
+    def finish(self) -> None:
+        """Stop after a sample that went well. A driver may do this more gently than `halt`."""
+        self.halt()

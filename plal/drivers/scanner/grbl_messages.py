@@ -1,0 +1,62 @@
+"""The lines that pass between a host and Grbl 1.1."""
+
+import re
+from typing import NamedTuple
+
+from plal.drivers.errors import DeviceError
+from plal.drivers.scanner.spiral import HalfTurn
+
+_NUMBER = r"-?\d+(?:\.\d+)?"
+_REPORT = re.compile(
+    rf"<(?P<state>[A-Z][a-z]+(?::\d+)?)\|[MW]Pos:(?P<position>{_NUMBER}(?:,{_NUMBER})+)"
+    r"(?:\|Bf:\d+,(?P<free>\d+))?(?:\|[ -~]*)?>"
+)
+_ALARMS = {
+    "1": "a limit switch was hit",
+    "2": "the path leaves the soft limits",
+    "3": "it was reset while moving",
+}
+
+
+class Report(NamedTuple):
+    state: str
+    position: tuple[float, ...]
+    free_bytes: int | None
+    """Room in the receive buffer, if `$10` asks for it."""
+
+
+def parse_report(line: str) -> Report | None:
+    match = _REPORT.fullmatch(line)
+    if match is None:
+        return None
+    position = tuple(map(float, match["position"].split(",")))
+    return Report(match["state"], position, int(match["free"]) if match["free"] else None)
+
+
+def parse_settings(lines: list[str]) -> dict[int, float]:
+    matches = (re.fullmatch(rf"\$(\d+)=({_NUMBER})", line) for line in lines)
+    return {int(match[1]): float(match[2]) for match in matches if match}
+
+
+def number(value: float) -> str:
+    return f"{value:.4f}".rstrip("0").removesuffix(".")
+
+
+def arc_line(turn: HalfTurn) -> bytes:
+    """G3, Y and J carry over or default to zero; short lines fit more motion in the buffer."""
+    return f"X{number(turn.end)}I{number((turn.end - turn.start) / 2)}\n".encode()
+
+
+def complaint(line: str) -> DeviceError:
+    """The error for a line that was not expected."""
+    kind, _, code = line.partition(":")
+    if kind == "ALARM":
+        return DeviceError(
+            f"The scanner raised alarm {code} ({_ALARMS.get(code, 'see its manual')}). "
+            "Check that the spiral is still centred before the next sample."
+        )
+    if kind == "error":
+        return DeviceError(f"The scanner refused a line with Grbl error {code}.")
+    if line.startswith("Grbl"):
+        return DeviceError("The scanner restarted. Check its power supply.")
+    return DeviceError(f"The scanner sent an unexpected reply ({line[:60]!r}). Check its cable.")

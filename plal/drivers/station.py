@@ -1,0 +1,241 @@
+"""A rig in use: locked, made safe, and ready to make samples one at a time."""
+
+import gzip
+import math
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from plal.campaign.delivery import Delivery, Progress
+from plal.campaign.devices import BENCH_SCHEME
+from plal.campaign.errors import PlalError
+from plal.campaign.quantities import Recipe
+from plal.campaign.rig import Control, RigSpec
+from plal.campaign.spec import CampaignSpec
+from plal.drivers.beam.ablation import Ablation
+from plal.drivers.beam.by_hand import ByHand
+from plal.drivers.beam.guard import Guard, LaserSetup
+from plal.drivers.beam.keeper import Keeper
+from plal.drivers.beam.remote import RemoteGuard
+from plal.drivers.changer import Changer
+from plal.drivers.clock import Clock, RealClock
+from plal.drivers.errors import BeamMayBeOnError, DeviceError
+from plal.drivers.registry import find_driver, make_scanner
+from plal.drivers.rig_lock import hold_rig, side_folder
+
+NO_CALIBRATION = "The laser has no calibration. Measure its power, then run `plal calibrate`."
+
+# A delivered setting this close to the recipe still counts as that recipe.
+_SAME_SETTING = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    sample_id: str
+    recipe: Recipe
+    controls: dict[Control, float]
+    level_percent: float | None
+
+
+def laser_setup(rig: RigSpec) -> LaserSetup:
+    laser = rig.laser
+    find_driver("laser", laser.driver)
+    heartbeat = (laser.heartbeat.port, laser.heartbeat.line) if laser.heartbeat else ()
+    return LaserSetup(laser.driver, str(laser.port), laser.baud, *heartbeat)
+
+
+@contextmanager
+def open_station(
+    rig: RigSpec, spec: CampaignSpec, folder: Path, clock: Clock | None = None
+) -> Iterator["Station"]:
+    clock = clock or RealClock(rig.speedup)
+    with hold_rig(rig, folder), ExitStack() as leaving:
+        keeper = _keeper(rig, clock)
+        leaving.callback(keeper.close)
+        station = Station(rig, spec, folder, clock, keeper)
+        leaving.callback(station.close)
+        station.make_safe()
+        rig.check_against(spec)
+        yield station
+
+
+def _keeper(rig: RigSpec, clock: Clock) -> Keeper:
+    if not rig.laser.port:
+        return ByHand(clock, gated=rig.scanner.gates_beam)
+    if rig.laser.port.startswith(BENCH_SCHEME):
+        # That port exists only inside this process, and ends with it.
+        return Guard(laser_setup(rig), clock)
+    guardian = RemoteGuard(laser_setup(rig), clock)
+    guardian.start()
+    return guardian
+
+
+class Station:
+    def __init__(
+        self, rig: RigSpec, spec: CampaignSpec, folder: Path, clock: Clock, keeper: Keeper
+    ) -> None:
+        self.spec = spec
+        """May be replaced between samples, after `rig.check_against`."""
+        self.last_delivery: Delivery | None = None
+        self._rig = rig
+        self._folder = folder
+        self._clock = clock
+        self._keeper = keeper
+        self._scanner = make_scanner(rig.scanner, rig.spiral, clock) if rig.scanner.port else None
+        self._changer = Changer(rig.changer, folder, clock) if rig.changer else None
+        wires = (device.wire for device in (self._scanner, self._changer) if device)
+        self._wires = [wire for wire in wires if wire]
+        self._scanner_problems: list[str] = []
+        self._prepared: Prepared | None = None
+        self._in_doubt = False
+
+    def make_safe(self) -> None:
+        # The laser goes first, since opening the scanner's port can flash its gate.
+        beam = self._keeper.switch_off()
+        try:
+            if self._scanner:
+                with suppress(DeviceError):
+                    return self._reset_scanner()
+                self._reset_scanner()
+        finally:
+            if beam.may_be_on:
+                raise BeamMayBeOnError(beam.fault)
+
+    def refusals(self, recipe: Recipe) -> list[str]:
+        reasons = self._rig.refusals(self.spec, recipe) + self._scanner_problems
+        if self._rig.laser.port and not self._rig.calibration:
+            reasons.append(NO_CALIBRATION)
+        if self._scanner:
+            speed = self._rig.controls(self.spec, recipe)["speed"]
+            reasons += filter(None, [self._scanner.speed_refusal(speed)])
+        return reasons
+
+    def prepare(self, sample_id: str, recipe: Recipe) -> Prepared:
+        self._prepared = self.last_delivery = None
+        self._rig.check_against(self.spec)
+        if reasons := self.refusals(recipe):
+            raise PlalError(f"Sample {sample_id} cannot be made. {' '.join(reasons)}")
+        if self._in_doubt:
+            self.make_safe()
+            self._in_doubt = False
+        self._take_traffic()
+        controls, calibration = self._rig.controls(self.spec, recipe), self._rig.calibration
+        if self._changer:
+            self._changer.order("load", sample_id, self._unbound(recipe))
+        level = None
+        if calibration and "fluence" in controls:
+            wanted = calibration.level_for(controls["fluence"])
+            assert wanted is not None
+            level = self._keeper.configure(wanted, calibration.rate_hz)
+            controls["fluence"] = calibration.fluence_at(level)
+        if self._scanner:
+            self._scanner.prepare(controls["speed"])
+        self._keeper.arm()
+        self._prepared = Prepared(sample_id, recipe, controls, level)
+        return self._prepared
+
+    def fire(
+        self,
+        prepared: Prepared,
+        should_stop: Callable[[], bool] = lambda: False,
+        on_progress: Callable[[Progress], None] = lambda _: None,
+    ) -> Delivery:
+        """Make the sample. If an interruption passes through, `last_delivery` is still set."""
+        if prepared is not self._prepared:
+            raise PlalError(f"Sample {prepared.sample_id} is not the one that is ready to fire.")
+        self._prepared = None
+        if self._rig.is_manual:
+            self.last_delivery = self._delivery(prepared, prepared.controls)
+            return self.last_delivery
+        ablation = Ablation(
+            self._keeper,
+            self._scanner,
+            self._clock,
+            seconds=prepared.controls["time"],
+            speed_mm_s=prepared.controls.get("speed", 0.0),
+            gate_is_the_switch=self._rig.scanner.gates_beam and not self._rig.laser.port,
+        )
+
+        def report(progress: Progress) -> None:
+            self._save_traffic(prepared)
+            on_progress(progress)
+
+        try:
+            ablation.run(should_stop, report)
+            if self._changer and not ablation.fault:
+                self._changer.order("unload", prepared.sample_id, self._unbound(prepared.recipe))
+        except DeviceError as error:
+            ablation.fault = str(error)
+        finally:
+            self._in_doubt = ablation.beam.may_be_on
+            self.last_delivery = self._outcome(prepared, ablation)
+            with suppress(OSError):  # A full disk must not hide how the sample ended.
+                self._save_traffic(prepared)
+        return self.last_delivery
+
+    def close(self) -> None:
+        try:
+            if self._in_doubt:
+                self.make_safe()
+        finally:
+            for wire in self._wires:
+                wire.close()
+
+    def _reset_scanner(self) -> None:
+        if self._scanner:
+            self._scanner.halt()
+            self._scanner_problems = self._scanner.inspect()
+
+    def _unbound(self, recipe: Recipe) -> Recipe:
+        bound = {name for name, _ in self._rig.bound(self.spec).values()}
+        return {name: value for name, value in recipe.items() if name not in bound}
+
+    def _outcome(self, prepared: Prepared, ablation: Ablation) -> Delivery:
+        controls: dict[Control, float] = {**prepared.controls, "time": ablation.beam.seconds}
+        if self._scanner:
+            controls["speed"] = ablation.mean_speed_mm_s
+        timed = self._rig.laser.port or ablation.gate_is_the_switch
+        return self._delivery(prepared, controls).model_copy(
+            update={
+                "timed_by": "plal" if timed else "operator",
+                "traffic_file": self._traffic_file(prepared).relative_to(self._folder).as_posix(),
+                "fault": ablation.fault,
+                "beam_confirmed_off": not ablation.beam.may_be_on,
+            }
+        )
+
+    def _delivery(self, prepared: Prepared, controls: dict[Control, float]) -> Delivery:
+        delivered = self._rig.as_parameters(self.spec, controls)
+        return Delivery(
+            settings=prepared.recipe | delivered,
+            deviations={
+                name: value
+                for name, value in delivered.items()
+                if not math.isclose(
+                    float(value), float(prepared.recipe[name]), rel_tol=_SAME_SETTING
+                )
+            },
+            beam_seconds=controls.get("time"),
+            level_percent=prepared.level_percent,
+            calibration=None if prepared.level_percent is None else self._rig.calibration,
+        )
+
+    def _traffic_file(self, prepared: Prepared) -> Path:
+        name = f"{quote(prepared.sample_id, safe='')}.log.gz"
+        return side_folder(self._rig, self._folder) / "traffic" / name
+
+    def _take_traffic(self) -> list[str]:
+        entries = self._keeper.take_traffic()
+        for wire in self._wires:
+            entries += wire.take_traffic()
+        return sorted(entries, key=lambda entry: float(entry.partition(" ")[0]))
+
+    def _save_traffic(self, prepared: Prepared) -> None:
+        # Each piece is a whole gzip member, so the file can be read after a kill.
+        path = self._traffic_file(prepared)
+        path.parent.mkdir(exist_ok=True)
+        text = "".join(f"{entry}\n" for entry in self._take_traffic())
+        with path.open("ab") as file:
+            file.write(gzip.compress(text.encode(), compresslevel=3))

@@ -1,0 +1,1 @@
+"""URL schemes that pyserial looks up here by module name."""

@@ -1,0 +1,72 @@
+"""`emulator://127.0.0.1:PORT/DEVICE?KEY`: a device of `plal emulate`, and nothing else.
+
+The emulator speaks first. Until it has named itself nothing is sent, so this scheme can never
+reach a real device behind a serial-to-network adapter.
+"""
+
+import socket
+from urllib.parse import urlsplit
+
+from serial import SerialException
+from serial.urlhandler import protocol_socket
+
+from plal.drivers.errors import DeviceError
+
+HOST = "127.0.0.1"
+GREETING = b"plal emulator\n"
+ACCEPTED = b"ok\n"
+
+_HANDSHAKE_TIMEOUT_S = 2.0
+
+
+def emulator_url(port: int, device: str, key: str) -> str:
+    return f"emulator://{HOST}:{port}/{device}?{key}"
+
+
+def connect(url: str) -> socket.socket:
+    parts = urlsplit(url)
+    if parts.hostname != HOST or parts.port is None:
+        raise DeviceError(f"{url} is not an address that `plal emulate` wrote. Start it again.")
+    device = parts.path.strip("/")
+    connection = socket.socket()
+    try:
+        connection.settimeout(_HANDSHAKE_TIMEOUT_S)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        connection.connect((HOST, parts.port))
+        with connection.makefile("rb", buffering=0) as replies:
+            if replies.readline(len(GREETING)) != GREETING:
+                raise OSError("something else answers there")
+            connection.sendall(f"{device} {parts.query}\n".encode())
+            if (answer := replies.readline(100)) != ACCEPTED:
+                raise OSError(answer.decode(errors="replace").strip())
+    except OSError as error:
+        connection.close()
+        raise DeviceError(
+            f"Cannot reach the emulated {device} ({error}). Check that `plal emulate` is running."
+        ) from None
+    return connection
+
+
+class Serial(protocol_socket.Serial):
+    logger = None
+
+    def open(self) -> None:
+        self._socket = connect(str(self.port))
+        self._socket.setblocking(False)
+        self.is_open = True
+
+    def close(self) -> None:
+        # The parent class sleeps here, which would delay the next attempt to switch off.
+        if self.is_open:
+            self.is_open = False
+            self._socket.close()
+
+    @property
+    def in_waiting(self) -> int:
+        try:
+            waiting = self._socket.recv(4096, socket.MSG_PEEK)
+        except BlockingIOError:
+            return 0
+        if not waiting:
+            raise SerialException("the emulator hung up")
+        return len(waiting)

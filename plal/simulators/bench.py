@@ -1,0 +1,217 @@
+"""An emulated laser, scanner and sample changer, and the sample that they make together."""
+
+import json
+import math
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import serial
+
+from plal.campaign.devices import BENCH_SCHEME
+from plal.campaign.quantities import Recipe, Setting
+from plal.campaign.rig import Control, RigSpec
+from plal.campaign.spec import CampaignSpec
+from plal.drivers.clock import Clock, SimulatedClock
+from plal.drivers.laser.bright_frames import FULL_LEVEL
+from plal.simulators.emulators.faults import Cable, Fault, parse_fault
+from plal.simulators.emulators.grbl import GrblEmulator
+from plal.simulators.emulators.laser import LaserEmulator
+from plal.simulators.emulators.protocol_bench import BENCHES
+from plal.simulators.emulators.rig import emulated_rig, spans
+
+serial.protocol_handler_packages.append("plal.simulators.emulators")
+
+Event = dict[str, Any]
+OnSample = Callable[[str, Recipe], object]
+
+_FAULT_LASTS_S = 2.0
+# A dry run's longest sample is watched as closely as one of this many real seconds would be.
+_DRY_SAMPLE_S = 2.0
+
+
+@dataclass
+class _Vial:
+    sample: str
+    settings: Recipe
+    fluence: float = 0.0
+    seconds: float = 0.0
+    travelled_mm: float = 0.0
+    moving_seconds: float = 0.0
+
+
+class Bench:
+    """It knows only the bytes that it is sent, so a driver's mistake ends up in the sample."""
+
+    def __init__(
+        self,
+        spec: CampaignSpec,
+        rig: RigSpec,
+        clock: Clock,
+        on_sample: OnSample,
+        on_event: Callable[[Event], object] | None = None,
+    ) -> None:
+        self.rig = rig
+        self.clock = clock
+        self.cables = {device: Cable(clock) for device in ("laser", "scanner", "changer")}
+        self.laser = LaserEmulator(self.cables["laser"].send, self._note_emission)
+        self.scanner = GrblEmulator(self.cables["scanner"].send, clock.now())
+        fastest = max(5000, 2 * spans(rig, spec)["speed"][1])
+        grip = fastest**2 / rig.spiral.inner_radius_mm
+        self.scanner.settings |= {10: 3, 11: 0.002, 32: 1, 110: fastest * 60, 111: fastest * 60}
+        self.scanner.settings |= {120: grip, 121: grip}
+        self._spec = spec
+        self._on_sample = on_sample
+        self._on_event = on_event
+        self._vial: _Vial | None = None
+        self._order = b""
+        self._at_switch_on = self._meters()
+        self._interlock_closes = math.inf
+        self._waiting: list[Fault] = []
+        self._timed: list[tuple[float, Fault]] = []
+
+    @property
+    def next_event(self) -> float:
+        """When something next happens unprompted."""
+        moments = [self.scanner.next_reply, *(moment for moment, _ in self._timed)]
+        now = self.clock.now()
+        for cable in self.cables.values():
+            if cable.next_arrival > now:
+                moments.append(cable.next_arrival)
+        return min(moments)
+
+    def advance(self) -> None:
+        now = self.clock.now()
+        self.scanner.advance(now)
+        if now >= self._interlock_closes:
+            self.laser.interlock_open, self._interlock_closes = False, math.inf
+        while self._timed and self._timed[0][0] <= now:
+            self._strike(self._timed.pop(0)[1])
+
+    def receive(self, device: str, data: bytes) -> None:
+        self.advance()
+        if self.cables[device].loses_request():
+            return
+        if device == "laser":
+            self.laser.receive(data)
+        elif device == "scanner":
+            self.scanner.receive(data)
+        else:
+            *orders, self._order = (self._order + data).split(b"\n")
+            for order in orders:
+                self.cables[device].send(f"{self._change(order)}\n".encode())
+
+    def inject(self, fault: str) -> None:
+        parsed = parse_fault(fault)
+        self.advance()
+        if parsed.after_s is None:
+            self._strike(parsed)
+        else:
+            self._waiting.append(parsed)
+            self._start_timers()
+
+    def tell(self, event: str, **details: object) -> None:
+        if self._on_event:
+            sample = self._vial.sample if self._vial else None
+            self._on_event({"event": event, **details, "sample": sample})
+
+    def _start_timers(self) -> None:
+        if self.laser.emitting:
+            self._timed += [(self.clock.after(each.after_s or 0), each) for each in self._waiting]
+            self._timed.sort(key=lambda timed: timed[0])
+            self._waiting = []
+
+    def _strike(self, fault: Fault) -> None:
+        self.tell("fault", fault=fault.name, emitting=self.laser.emitting)
+        until = self.clock.after(_FAULT_LASTS_S if fault.lasts_s is None else fault.lasts_s)
+        device, _, kind = fault.name.rpartition(".")
+        if kind == "interlock":
+            self.laser.interlock_open, self._interlock_closes = True, until
+        elif kind == "alarm":
+            self.scanner.trip_limit()
+        elif kind == "stall":
+            self.scanner.stalled = True
+        elif kind == "disconnect":
+            self.cables[device].unplug(until)
+        else:
+            self.cables[device].spoil(kind, None if fault.lasts_s is None else until)
+
+    def _meters(self) -> tuple[float, float, float]:
+        motion = self.scanner.motion
+        lit = motion.lit_seconds if self.rig.scanner.gates_beam else self.clock.now()
+        return lit, motion.travelled_mm, motion.moving_seconds
+
+    def _note_emission(self, on: bool) -> None:
+        self.tell("emission", on=on, scanning=bool(self.scanner.motion.moves))
+        if on:
+            self._at_switch_on = self._meters()
+            self._start_timers()
+        elif vial := self._vial:
+            meters = zip(self._meters(), self._at_switch_on, strict=True)
+            seconds, travelled, moving = (now - then for now, then in meters)
+            vial.fluence = self._fluence()
+            vial.seconds += seconds
+            vial.travelled_mm += travelled
+            vial.moving_seconds += moving
+
+    def _fluence(self) -> float:
+        calibration, laser = self.rig.calibration, self.laser
+        if calibration is None or laser.external_trigger or not laser.rate_hz:
+            return 0.0
+        # Mean power is taken as fixed, so a wrong rate changes the pulse energy.
+        at_calibrated_rate = calibration.fluence_at(laser.level / FULL_LEVEL * 100)
+        return at_calibrated_rate * calibration.rate_hz / laser.rate_hz
+
+    def _change(self, order: bytes) -> str:
+        action, _, details = order.partition(b" ")
+        try:
+            vial = _Vial(**json.loads(details))
+        except (ValueError, TypeError):
+            return "unreadable order"
+        if self.laser.emitting:
+            return "the beam is on"
+        if action == b"load":
+            self._vial = vial
+            self.tell("load")
+        elif action == b"unload" and self._vial and self._vial.sample == vial.sample:
+            received = self._received(self._vial)
+            self.tell("unload", received=received)
+            self._vial = None
+            self._on_sample(vial.sample, received)
+        else:
+            return "no such sample is loaded"
+        return "ok"
+
+    def _received(self, vial: _Vial) -> Recipe:
+        controls: dict[Control, float] = {
+            "fluence": vial.fluence,
+            "time": vial.seconds,
+            "speed": vial.travelled_mm / vial.moving_seconds if vial.moving_seconds else 0.0,
+        }
+        received = self.rig.as_parameters(self._spec, controls)
+        return vial.settings | {name: self._snap(name, value) for name, value in received.items()}
+
+    def _snap(self, name: str, value: Setting) -> Setting:
+        """A parameter with choices has no values between them."""
+        choices = self._spec.parameters[name].choices or (value,)
+        return min(choices, key=lambda choice: abs(float(choice) - float(value)))
+
+
+@contextmanager
+def emulated_bench(
+    spec: CampaignSpec,
+    rig: RigSpec | None,
+    on_sample: OnSample,
+    on_event: Callable[[Event], object] | None = None,
+) -> Iterator[Bench]:
+    """A bench inside this process, on a simulated clock. No port of `rig` is ever opened."""
+    rig, name = rig or RigSpec(), uuid.uuid4().hex
+    clock = SimulatedClock(max(2.0, spans(rig, spec)["time"][1] / _DRY_SAMPLE_S))
+    emulated = emulated_rig(rig, spec, lambda device: f"{BENCH_SCHEME}{name}/{device}", clock.scale)
+    BENCHES[name] = Bench(spec, emulated, clock, on_sample, on_event)
+    try:
+        yield BENCHES[name]
+    finally:
+        del BENCHES[name]

@@ -1,0 +1,1 @@
+"""Byte-level emulators of the rig, and the bench that joins them."""

@@ -1,0 +1,105 @@
+"""The emulated scanner's queue of moves. Speeds are capped as Grbl caps them, without ramps."""
+
+import math
+from collections import deque
+from typing import NamedTuple
+
+Point = complex
+"""x + iy, in mm."""
+
+BLOCKS = 15
+
+
+class Move(NamedTuple):
+    begins: float
+    ends: float
+    origin: Point
+    target: Point
+    speed: float
+    lit: bool
+    blocks: int = 1
+    """Grbl cuts an arc into chords, and each takes one block of its planner."""
+    centre: Point | None = None
+    angle: float = 0.0
+
+    def position(self, time: float) -> Point:
+        share = (time - self.begins) / (self.ends - self.begins)
+        if self.centre is None:
+            return self.origin + (self.target - self.origin) * share
+        turned = self.angle * share
+        return self.centre + (self.origin - self.centre) * complex(
+            math.cos(turned), math.sin(turned)
+        )
+
+
+class MotionQueue:
+    """Its `time` passes only while the axes are free to move."""
+
+    def __init__(self) -> None:
+        self.time = 0.0
+        self.moves: deque[Move] = deque()
+        self.target: Point = 0j
+        self.travelled_mm = self.moving_seconds = self.lit_seconds = 0.0
+
+    @property
+    def position(self) -> Point:
+        return self.moves[0].position(self.time) if self.moves else self.target
+
+    @property
+    def idle_at(self) -> float:
+        return self.moves[-1].ends if self.moves else self.time
+
+    @property
+    def free_blocks(self) -> int:
+        used = 0
+        for move in self.moves:
+            left = min(1.0, (move.ends - self.time) / (move.ends - move.begins))
+            used += math.ceil(move.blocks * left - 1e-6)
+        return max(0, BLOCKS - used)
+
+    @property
+    def planned_at(self) -> float:
+        """When the last move's last chord fits in the planner, and its line is acknowledged."""
+        room = BLOCKS
+        for move in reversed(self.moves):
+            if move.blocks > room:
+                return move.ends - (move.ends - move.begins) * room / move.blocks
+            room -= move.blocks
+        return self.time
+
+    def add_line(self, target: Point, speed: float, lit: bool) -> None:
+        if length := abs(target - self.target):
+            begins = self.idle_at
+            self._add(Move(begins, begins + length / speed, self.target, target, speed, lit))
+
+    def add_arc(
+        self, target: Point, centre: Point, angle: float, speed: float, lit: bool, tolerance: float
+    ) -> None:
+        radius = abs(self.target - centre)
+        length = abs(angle) * radius
+        half_chord = math.sqrt(max(tolerance * (2 * radius - tolerance), 1e-12))
+        chords = max(1, int(length / 2 / half_chord))
+        begins = self.idle_at
+        ends = begins + length / speed
+        self._add(Move(begins, ends, self.target, target, speed, lit, chords, centre, angle))
+
+    def run_until(self, time: float) -> None:
+        while self.moves:
+            move = self.moves[0]
+            spent = max(0.0, min(time, move.ends) - max(self.time, move.begins))
+            self.travelled_mm += spent * move.speed
+            self.moving_seconds += spent
+            self.lit_seconds += spent * move.lit
+            if move.ends > time:
+                break
+            self.moves.popleft()
+        self.time = max(self.time, time)
+
+    def stop(self) -> None:
+        self.target = self.position
+        self.moves.clear()
+
+    def _add(self, move: Move) -> None:
+        if move.ends > move.begins:
+            self.moves.append(move)
+        self.target = move.target
