@@ -49,6 +49,13 @@ class Proposal(Frozen):
     extrapolation: bool
 
 
+class Bound(Frozen):
+    """One end of a parameter's range."""
+
+    parameter: str
+    side: Literal["low", "high"]
+
+
 class Verdict(Frozen):
     status: Status
     reason: str
@@ -57,6 +64,10 @@ class Verdict(Frozen):
     samples_needed: int | None = None
     """While searching, an estimate of how many more samples `met` will take."""
     notices: tuple[str, ...] = ()
+    nearest: dict[str, float] = {}
+    """When unreachable, the achievable outcome that is nearest to the target."""
+    widen: Bound | None = None
+    """When unreachable, the bound most worth moving, if any is."""
 
 
 class WildReading(Frozen):

@@ -1,0 +1,59 @@
+"""Array types and the few numerical helpers that every module here needs."""
+
+import math
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import ParamSpec, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+Z90 = 1.6448536269514722
+"""Half the width of a 90% interval, in standard deviations."""
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+# Importing scipy.special for this would take longer than planning a batch.
+_erfc = np.frompyfunc(math.erfc, 1, 1)
+
+
+def normal_cdf(z: Floats) -> Floats:
+    return np.asarray(_erfc(-z / math.sqrt(2)) / 2, dtype=float)
+
+
+def normalised(log_weights: Floats) -> Floats:
+    """Weights that sum to one along the last axis."""
+    weights = np.exp(log_weights - log_weights.max(axis=-1, keepdims=True))
+    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+
+
+def distinct_rows(rows: Floats) -> tuple[Ints, Ints]:
+    """Where each distinct row first appears, in that order, and which of them each row is."""
+    numbers: dict[bytes, int] = {}
+    # Adding zero turns -0.0 into 0.0.
+    which = np.array(
+        [numbers.setdefault(row.tobytes(), len(numbers)) for row in rows + 0.0], dtype=np.intp
+    )
+    return np.unique(which, return_index=True)[1], which
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def single_threaded(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """On matrices this small, more BLAS threads only spin, and they change the rounding."""
+
+    @wraps(function)
+    def limited(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            return function(*args, **kwargs)
+
+    return limited

@@ -1,0 +1,70 @@
+"""Putting a batch together, with the reason for each of its recipes."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from plal.recommender.arrays import Floats
+from plal.recommender.belief import Belief
+from plal.recommender.candidates import Candidates
+from plal.recommender.confirmation import repeats
+from plal.recommender.designs import opening
+from plal.recommender.lookahead import most_informative
+
+Role = Literal["plan", "opening", "confirm", "learn"]
+
+
+@dataclass(frozen=True)
+class Pick:
+    point: Floats
+    role: Role
+    is_repeat: bool
+
+
+def choose_batch(
+    belief: Belief, found: Candidates | None, planned: Floats, pending: Floats, count: int
+) -> list[Pick]:
+    """`planned` is what is left of a fixed plan. `found` is None until there is a model."""
+    chosen: list[tuple[Floats, Role]] = [(point, "plan") for point in planned[:count]]
+
+    def settled() -> Floats:
+        return np.vstack([pending, *(point for point, _ in chosen)])
+
+    if found is not None and len(chosen) < count:
+        chosen += [(p, "confirm") for p in repeats(belief, found, settled(), count - len(chosen))]
+    if len(chosen) < count:
+        left = count - len(chosen)
+        if found is None:
+            taken = np.vstack([belief.rows.points, settled()])
+            chosen += [(p, "opening") for p in opening(belief.space, taken, left, belief.rng(4))]
+        else:
+            chosen += [(p, "learn") for p in most_informative(belief, found, settled(), left)]
+    seen = {point.tobytes() for point in np.vstack([belief.rows.points, pending])}
+    picks = []
+    # A random run order keeps drift within a day from looking like a parameter's effect.
+    for index in belief.rng(5).permutation(count):
+        point, role = chosen[index]
+        picks.append(Pick(point, role, point.tobytes() in seen))
+        seen.add(point.tobytes())
+    return picks
+
+
+def explain(pick: Pick, chance: float) -> tuple[Literal["design", "search", "repeat"], str]:
+    """The purpose and the reason. `chance` is that of the recipe's being on target."""
+    odds = f"{min(chance, 0.99):.0%} likely to be on target"
+    if pick.role == "plan":
+        if pick.is_repeat:
+            return "repeat", "A replicate that the fixed plan calls for."
+        return "design", "Part of the fixed plan."
+    if pick.role == "confirm":
+        if pick.is_repeat:
+            return "repeat", f"Repeats the favourite recipe to confirm it ({odds})."
+        return "search", f"The most promising recipe so far ({odds})."
+    if pick.is_repeat:
+        return "repeat", "Repeats a recipe, since averaging out its noise teaches most."
+    if pick.role == "opening":
+        return "design", "Spreads the first samples out, to show what each parameter does."
+    if chance >= 0.2:
+        return "search", f"Tries a promising recipe ({odds})."
+    return "search", "Explores where a result would do most to locate the target."

@@ -1,0 +1,37 @@
+"""Checked access to the tables that callers hand to the planner."""
+
+import numpy as np
+import pandas as pd
+
+from plal.campaign.errors import PlalError
+from plal.recommender.arrays import Floats
+
+_LARGEST = 1e100
+
+
+def column(table: pd.DataFrame, name: str) -> pd.Series:
+    if not isinstance(table, pd.DataFrame):
+        raise PlalError(
+            f"Expected a pandas DataFrame, not a {type(table).__name__}. "
+            "Give one row per sample and one column per parameter."
+        )
+    found = list(table.columns).count(name)
+    if found == 0:
+        present = ", ".join(map(str, table.columns)) or "none"
+        raise PlalError(f"There is no column '{name}' (found: {present}). Add or rename it.")
+    if found > 1:
+        raise PlalError(f"There are {found} columns named '{name}'. Keep one.")
+    return table[name]
+
+
+def numbers(values: pd.Series, name: str) -> Floats:
+    """The column as floats, with NaN where it is empty."""
+    parsed = pd.to_numeric(values, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    bad = ~(np.abs(parsed) < _LARGEST) & values.notna().to_numpy()
+    if bad.any():
+        row = int(bad.argmax())
+        raise PlalError(
+            f"Row {row + 1} has '{values.iloc[row]}' for '{name}', which is not a usable number. "
+            "Correct it."
+        )
+    return parsed

@@ -1,0 +1,190 @@
+"""The planner: told results, it proposes recipes and says when to stop."""
+
+from collections.abc import Hashable, Mapping
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from plal.campaign.errors import PlalError
+from plal.campaign.findings import Assessment, Proposal, Verdict, WildReading
+from plal.campaign.quantities import Setting
+from plal.campaign.spec import CampaignSpec
+from plal.recommender import verdicts
+from plal.recommender.arrays import Floats, single_threaded
+from plal.recommender.batches import Pick, choose_batch, explain
+from plal.recommender.belief import Belief
+from plal.recommender.candidates import Candidates, find_candidates
+from plal.recommender.confirmation import confirmed_recipe
+from plal.recommender.designs import fixed_plan, still_to_run
+from plal.recommender.history import History, Labels
+from plal.recommender.space import Space
+
+LARGEST_BATCH = 1000
+_FEWEST_READINGS = 3
+"""With fewer, a model would only echo its prior."""
+
+
+class Planner:
+    """Its answers depend only on the spec, the seed, what it was told and what is pending."""
+
+    def __init__(self, spec: CampaignSpec, seed: int = 0) -> None:
+        if not isinstance(spec, CampaignSpec):
+            raise PlalError("`spec` must be a CampaignSpec: use CampaignSpec.model_validate(...).")
+        self.spec = spec
+        self._seed = _whole_number("seed", seed, 0, 2**128)
+        self._space = Space(spec)
+        self._history = History(spec, self._space)
+
+    def tell(
+        self,
+        results: pd.DataFrame,
+        *,
+        batch: Labels = None,
+        day: Labels = None,
+        block: Labels = None,
+        failed: Labels = None,
+    ) -> None:
+        """Appends samples: a column per parameter and per output, with NaN for "not measured".
+
+        Each keyword is one value for all rows, or one for each. Without `batch` the call is one
+        batch, without `day` each batch is a day, and without `block` the block goes on. `failed`
+        marks recipes that gave no usable product; do not tell samples lost to equipment faults.
+        """
+        self._history.append(results, batch, day, block, failed)
+        self._forget()
+
+    def warm_start(self, related: pd.DataFrame) -> None:
+        """Adds samples of a related process. They are trusted as far as our own bear them out."""
+        self._history.append_related(related)
+        self._forget()
+
+    def start_block(self, label: Hashable) -> None:
+        """Conditions have changed, so the target must be confirmed anew."""
+        self._history.start_block(label)
+        self._forget()
+
+    def add_pending(self, recipes: pd.DataFrame) -> None:
+        """Declares samples that are under way. Those that were asked for here count already."""
+        if len(recipes):
+            self._history.add_pending(self._space.encode(recipes, learn_categories=True))
+            self._forget()
+
+    @single_threaded
+    def ask(self, n: int | None = None) -> pd.DataFrame:
+        """The next recipes in run order, a column per parameter. They are pending until told."""
+        return pd.DataFrame([self._space.decode(pick.point) for pick in self._next_batch(n)])
+
+    @single_threaded
+    def propose(self, n: int | None = None) -> list[Proposal]:
+        """What `ask` would give, each recipe with its reason and its prediction."""
+        picks, belief = self._next_batch(n), self._belief
+        points = np.array([pick.point for pick in picks])
+        proposals = []
+        for pick, chance, predicted, outside in zip(
+            picks,
+            belief.chances(points),
+            belief.predicted(points),
+            belief.extrapolates(points),
+            strict=True,
+        ):
+            purpose, reason = explain(pick, chance)
+            proposals.append(
+                Proposal(
+                    recipe=self._space.decode(pick.point),
+                    purpose=purpose,
+                    reason=reason,
+                    predicted=predicted,
+                    extrapolation=bool(outside and predicted),
+                )
+            )
+        return proposals
+
+    @single_threaded
+    def best(self) -> Assessment:
+        """The confirmed recipe if there is one, and otherwise the least expected miss."""
+        belief = self._belief
+        if not belief.goals:
+            raise PlalError("There is no best recipe yet: no output with a goal has been measured.")
+        point = confirmed_recipe(belief)
+        return belief.assess(self._candidates.best if point is None else point)
+
+    @single_threaded
+    def assess(self, recipe: Mapping[str, Setting]) -> Assessment:
+        return self._belief.assess(self._point(recipe))
+
+    @single_threaded
+    def verdict(self, spent: int | None = None) -> Verdict:
+        """`spent` is how many samples count against the budget; by default, all that were told."""
+        belief = self._belief
+        left = self.spec.max_samples - (len(belief.rows) if spent is None else spent)
+        point = confirmed_recipe(belief)
+        if point is not None:
+            return verdicts.met(belief, point, exhausted=left <= 0)
+        return verdicts.not_met(belief, self._candidates if self._has_model else None, left)
+
+    @single_threaded
+    def predict(self, recipes: pd.DataFrame) -> pd.DataFrame:
+        """Each output's mean, and the 90% interval for one new sample. NaN if never measured."""
+        belief, points = self._belief, self._space.encode(recipes)
+        if not belief.known:
+            raise PlalError("There is nothing to predict from yet. Tell some results first.")
+        columns = {}
+        for name in self.spec.outputs:
+            estimates = belief.estimates(name, points) if name in belief.known else {}
+            for field, suffix in (("mean", ""), ("low", "_low"), ("high", "_high")):
+                columns[name + suffix] = estimates.get(field, np.full(len(points), np.nan))
+        return pd.DataFrame(columns, index=recipes.index)
+
+    @single_threaded
+    def draw_vials(
+        self, recipe: Mapping[str, Setting], vials: int, draws: int = 2000
+    ) -> dict[str, Floats]:
+        """What `vials` new samples of one day might measure: draws × vials, for each output."""
+        return self._belief.draw_vials(self._point(recipe), vials, draws)
+
+    @single_threaded
+    def wild_readings(self) -> list[WildReading]:
+        """Readings that the others make all but impossible. The model leaves them out."""
+        return self._belief.wild_readings()
+
+    def _point(self, recipe: Mapping[str, Setting]) -> Floats:
+        return np.asarray(self._space.encode(pd.DataFrame([dict(recipe)]))[0])
+
+    def _next_batch(self, n: int | None) -> list[Pick]:
+        count = self.spec.batch_size if n is None else _whole_number("n", n, 1, LARGEST_BATCH)
+        history = self._history
+        planned = history.pending[:0]
+        if self.spec.design is not None:
+            plan = fixed_plan(self._space, self.spec.design, np.random.default_rng(self._seed))
+            made = np.vstack([history.rows.points, history.pending])
+            planned = still_to_run(self._space, plan, made)
+        found = self._candidates if len(planned) < count and self._has_model else None
+        picks = choose_batch(self._belief, found, planned, history.pending, count)
+        history.add_pending(np.array([pick.point for pick in picks]))
+        return picks
+
+    @property
+    def _has_model(self) -> bool:
+        values = (self._history.rows + self._history.related).values
+        has_goal = [output.has_goal for output in self.spec.outputs.values()]
+        return bool((~np.isnan(values[:, has_goal])).sum(axis=0).max() >= _FEWEST_READINGS)
+
+    @cached_property
+    def _belief(self) -> Belief:
+        return Belief(self.spec, self._space, self._history, self._seed)
+
+    @cached_property
+    def _candidates(self) -> Candidates:
+        return find_candidates(self._belief)
+
+    def _forget(self) -> None:
+        for cached in ("_belief", "_candidates"):
+            self.__dict__.pop(cached, None)
+
+
+def _whole_number(name: str, value: object, least: int, most: int) -> int:
+    if not isinstance(value, int | np.integer) or not least <= int(value) <= most:
+        limits = f"from {least} to {most}" if most < 1e9 else f"of {least} or more"
+        raise PlalError(f"`{name}` must be a whole number {limits}, not {value!r}.")
+    return int(value)

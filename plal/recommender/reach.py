@@ -1,0 +1,53 @@
+"""Whether any recipe in the ranges can meet the target, and which bound is in the way."""
+
+import numpy as np
+
+from plal.campaign.findings import Bound
+from plal.recommender.arrays import Floats
+from plal.recommender.belief import Belief
+from plal.recommender.candidates import Candidates, spread_out
+
+_WORLDS = 400
+_WITNESSES = 120
+
+
+def chance_reachable(belief: Belief, found: Candidates) -> float:
+    """The share of plausible worlds in which some recipe is within every tolerance."""
+    rng = belief.rng(6)
+    hopeful = spread_out(belief.space, found.points, found.hopeful_loss, _WITNESSES, 0.05)
+    points = found.points[np.union1d(hopeful, np.argsort(found.loss)[:20])]
+    worst = np.full((_WORLDS, len(points)), -np.inf)
+    for goal in belief.goals:
+        covariance = goal.surface.covariance(points, np.arange(len(points)))
+        factor = np.linalg.cholesky(
+            covariance
+            + 1e-7 * np.trace(covariance) * np.eye(len(points))
+            + 1e-9 * np.eye(len(points))
+        )
+        worlds = goal.surface.moments(points)[0] + rng.standard_normal(worst.shape) @ factor.T
+        worst = np.maximum(worst, goal.excess(worlds))
+    return float((worst.min(axis=1) <= 0).mean())
+
+
+def bound_to_widen(belief: Belief, point: Floats) -> Bound | None:
+    """The bound whose widening by a fifth of the range would bring the target nearest."""
+    space = belief.space
+    unit = space.to_unit(point[None])[0]
+
+    def miss(at: Floats) -> float:
+        means = [(goal, goal.surface.moments(at[None])[0]) for goal in belief.goals]
+        return float(np.sqrt(sum(goal.loss(mean, 0 * mean)[0] for goal, mean in means)))
+
+    gains = {}
+    for axis in np.flatnonzero(space.numeric & (np.abs(unit - 0.5) > 0.35)):
+        upper = unit[axis] > 0.5
+        if not upper and space.low[axis] == 0:
+            continue
+        # The slope is taken inside the range, where the data are.
+        inner = np.where(np.arange(len(space)) == axis, unit + (-0.2 if upper else 0.2), unit)
+        inward = point.copy()
+        inward[axis] = space.from_unit(inner[None])[0, axis]
+        bound = Bound(parameter=space.names[axis], side="high" if upper else "low")
+        gains[bound] = miss(inward) - miss(point)
+    best = max(gains, key=gains.__getitem__, default=None)
+    return best if best is not None and gains[best] > 0.05 else None

@@ -1,0 +1,158 @@
+"""Whether to go on, in plain words."""
+
+import math
+
+import numpy as np
+
+from plal.campaign.findings import Verdict
+from plal.campaign.quantities import Recipe
+from plal.recommender.arrays import Floats, normal_cdf
+from plal.recommender.belief import Belief
+from plal.recommender.candidates import Candidates
+from plal.recommender.confirmation import BATCHES, CERTAINTY, REPLICATES
+from plal.recommender.goals import Goal
+from plal.recommender.reach import bound_to_widen, chance_reachable
+
+HOPELESS = 0.03
+"""The chance that any recipe meets the target, under which it is called unreachable."""
+_FEWEST_TO_JUDGE_NOISE = 8
+_MOST_SAMPLES_QUOTED = 5000
+
+
+def met(belief: Belief, point: Floats, exhausted: bool) -> Verdict:
+    assessment = belief.assess(point)
+    replicates, batches = belief.replication(point[None])
+    reason = (
+        f"The mean at {_recipe(belief, assessment.recipe)} is within every tolerance with "
+        f"{_percent(assessment.chance_on_target)} probability, from {replicates[0]} replicates in "
+        f"{batches[0]} batches. One vial has a {_percent(assessment.chance_vial_in_spec)} chance "
+        "of being in spec."
+    )
+    return Verdict(status="met", reason=reason, budget_exhausted=exhausted)
+
+
+def not_met(belief: Belief, found: Candidates | None, left: int) -> Verdict:
+    """`left` is the number of samples that the budget still allows."""
+    exhausted = left <= 0
+    opening = "The budget is spent with no verdict. " if exhausted else ""
+    if found is None or not len(belief.rows):
+        reason = opening + "There are too few measurements to go on yet."
+        return Verdict(status="searching", reason=reason, budget_exhausted=exhausted)
+    chance = float(belief.chances(found.best[None])[0])
+    if chance < 0.05 and _looked_hard_enough(belief, found.best):
+        reachable = chance_reachable(belief, found)
+        if reachable < HOPELESS:
+            return _unreachable(belief, found.best, exhausted)
+    notices = [
+        f"'{name}' has a goal but no measurements, so the target cannot be confirmed."
+        for name in belief.unmeasured_goals
+    ]
+    needed = None if belief.unmeasured_goals else _samples_needed(belief, found.best)
+    if needed is not None and len(belief.rows) >= _FEWEST_TO_JUDGE_NOISE and needed > left:
+        notices += _dear_tolerances(belief, left)
+    reason = f"{opening}The best recipe so far is {_percent(chance)} likely to be on target."
+    if chance >= CERTAINTY:
+        reason += f" It still needs {REPLICATES} replicates over {BATCHES} batches"
+        reason += " in this block." if (belief.rows.block != belief.block).any() else "."
+    if needed is not None and exhausted:
+        reason += f" About {needed} more samples should settle it: raise `max_samples` to go on."
+    return Verdict(
+        status="searching",
+        reason=reason,
+        budget_exhausted=exhausted,
+        samples_needed=needed,
+        notices=tuple(notices),
+    )
+
+
+def _looked_hard_enough(belief: Belief, nearest: Floats) -> bool:
+    """The model alone may not rule a target out: the nearest miss must have been seen too."""
+    in_block = belief.rows.block == belief.block
+    sound = np.logical_or.reduce([belief.sound(goal.name) for goal in belief.goals])
+    distance = belief.space.distances(nearest[None], belief.rows.points[sound & in_block])
+    enough = sound.sum() >= max(12, 3 * len(belief.space))
+    return bool(enough and (distance < 0.2 * math.sqrt(len(belief.space))).sum() >= 2)
+
+
+def _unreachable(belief: Belief, point: Floats, exhausted: bool) -> Verdict:
+    nearest = {
+        g.name: float(belief.estimates(g.name, point[None])["mean"][0]) for g in belief.goals
+    }
+    outcome = " and ".join(
+        f"{name} {_amount(value)} {belief.spec.outputs[name].unit}".strip()
+        for name, value in nearest.items()
+    )
+    bound = bound_to_widen(belief, point)
+    if bound is None:
+        advice = "No bound seems to be in the way: change the target, or a fixed condition."
+    else:
+        verb = "Raising" if bound.side == "high" else "Lowering"
+        advice = f"{verb} the `{bound.side}` of {bound.parameter} is likeliest to help."
+    reason = (
+        f"No recipe in these ranges is likely to meet the target. The nearest outcome is "
+        f"{outcome}, at {_recipe(belief, belief.space.decode(point))}. {advice}"
+    )
+    return Verdict(
+        status="unreachable",
+        reason=reason,
+        budget_exhausted=exhausted,
+        nearest=nearest,
+        widen=bound,
+    )
+
+
+def _variance_of_mean(goal: Goal, samples: Floats, batch_size: int) -> Floats:
+    return goal.surface.noise / samples + goal.surface.day / np.ceil(samples / batch_size)
+
+
+def _samples_needed(belief: Belief, point: Floats) -> int:
+    """If the favourite holds up, and further samples go to it or close by."""
+    batch_size = belief.spec.batch_size
+    samples = np.unique(np.geomspace(1, _MOST_SAMPLES_QUOTED, 80).round())
+    chance = np.ones(len(samples))
+    for goal in belief.goals:
+        mean, variance = goal.surface.moments(point[None])
+        sd = (1 / variance + 1 / _variance_of_mean(goal, samples, batch_size)) ** -0.5
+        # The favourite will move as the data come in, and so shed most of today's bias.
+        room = max(-float(goal.excess(mean)[0]), 0.8) * goal.tolerance
+        far_side = max(goal.high - goal.low - room, room)
+        chance *= normal_cdf(room / sd) - normal_cdf(-far_side / sd)
+    for_certainty = samples[min(int((chance < CERTAINTY).sum()), len(samples) - 1)]
+    replicates, batches = belief.replication(point[None])
+    for_replicates = max(REPLICATES - replicates[0], (BATCHES - batches[0] - 1) * batch_size + 1)
+    return math.ceil(float(max(for_certainty, for_replicates)) / batch_size) * batch_size
+
+
+def _dear_tolerances(belief: Belief, left: int) -> list[str]:
+    """Outputs whose noise alone would use up the budget, even at the right recipe."""
+    budget = np.array([float(max(belief.spec.max_samples, len(belief.rows) + left))])
+    notices = []
+    for goal in belief.goals:
+        # Finding the recipe takes its share of the samples.
+        doubt = math.sqrt(_variance_of_mean(goal, 0.7 * budget, belief.spec.batch_size)[0])
+        if goal.output.target is not None and 2 * doubt > goal.tolerance:
+            in_unit = 1 / float(goal.surface.scale.slope(goal.output.target))
+            noise = math.sqrt(goal.surface.noise + goal.surface.day) * in_unit
+            unit = f" {goal.output.unit}".rstrip()
+            notices.append(
+                f"The tolerance on {goal.name} is too tight for the budget: replicates scatter by "
+                f"about {_amount(noise, 2)}{unit}, so {budget[0]:.0f} samples can confirm about "
+                f"±{_amount(2 * doubt * in_unit, 2)}{unit}. Widen it, or raise `max_samples`."
+            )
+    return notices
+
+
+def _recipe(belief: Belief, recipe: Recipe) -> str:
+    return ", ".join(
+        f"{name} {value if isinstance(value, str) else f'{value:.10g}'} "
+        f"{belief.spec.parameters[name].unit}".strip()
+        for name, value in recipe.items()
+    )
+
+
+def _amount(value: float, digits: int = 3) -> str:
+    return f"{float(f'{value:.{digits}g}'):g}"
+
+
+def _percent(chance: float) -> str:
+    return "over 99%" if chance > 0.99 else f"{math.floor(100 * chance)}%"

@@ -1,0 +1,73 @@
+"""Fitting an output while setting aside wild readings, such as dust or a typing slip."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from plal.campaign.quantities import Output
+from plal.recommender.arrays import Floats, Mask
+from plal.recommender.history import RELATED, Rows
+from plal.recommender.space import Space
+from plal.recommender.surface import Surface
+
+_FEWEST_READINGS = 7
+_SUSPECT_SDS = 3.5
+_WILD_SDS = 4.5
+_WILD_SHARE = 0.005
+"""The prior chance that a reading is wild."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    surface: Surface
+    wild: Mask
+    """For each row given."""
+
+
+def fit_without_wild(
+    space: Space, rows: Rows, index: int, output: Output, block: int, seed: list[int]
+) -> Fit:
+    """Suspects are left out, and each comes back unless the rest make it all but impossible."""
+    values = rows.values[:, index]
+    measured = ~np.isnan(values)
+
+    def fit(kept: Mask) -> Surface:
+        rng = np.random.default_rng(seed)
+        return Surface.fit(space, rows[kept], values[kept], output, block, rng)
+
+    surface = fit(measured)
+    wild = np.zeros(len(rows), dtype=bool)
+    own = rows.block != RELATED
+    for _ in range(3):
+        kept = measured & ~wild
+        if (kept & own).sum() < _FEWEST_READINGS:
+            break
+        surprise = np.zeros(len(rows))
+        surprise[np.flatnonzero(kept)[surface.used]] = surface.surprises()
+        surprise *= own
+        # A wild reading makes its neighbours look odd too, but far less so.
+        suspects = surprise >= max(_SUSPECT_SDS, 0.8 * surprise.max())
+        if not suspects.any():
+            break
+        without = fit(kept & ~suspects)
+        confirmed = suspects.copy()
+        confirmed[suspects] = _is_wild(without, rows[suspects], values[suspects], block)
+        if not confirmed.any():
+            break
+        wild |= confirmed
+        surface = without if (confirmed == suspects).all() else fit(measured & ~wild)
+    return Fit(surface, wild)
+
+
+def _is_wild(surface: Surface, rows: Rows, values: Floats, block: int) -> Mask:
+    kernel = surface.kernel
+    means, variances = surface.members(rows.points)
+    variances = variances + (kernel.noise + kernel.day)[:, None]
+    variances += 2 * kernel.block[:, None] * (rows.block != block)
+    scaled = surface.scale.forward(values)
+    squared = (scaled - means) ** 2 / variances
+    if_sound = surface.weights @ (np.exp(-squared / 2) / np.sqrt(2 * math.pi * variances))
+    if_wild = 1 / (math.pi * 3 * (1 + (scaled / 3) ** 2))
+    far = surface.weights @ np.sqrt(squared) > _WILD_SDS
+    return np.asarray(far & (_WILD_SHARE * if_wild > if_sound))
