@@ -28,7 +28,10 @@ class Calibration(Section):
     fluence_j_cm2: tuple[NonNegativeFloat, ...]
     power_w: tuple[NonNegativeFloat, ...] = ()
     spot_diameter_um: PositiveFloat | None = None
-    note: str = ""
+    peak: bool = False
+    """Whether the fluences are those at the centre of a Gaussian spot."""
+    synthetic: bool = False
+    """Made up for an emulator. No real rig accepts it."""
 
     @model_validator(mode="after")
     def _check_table(self) -> Self:

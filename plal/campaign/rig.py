@@ -92,6 +92,8 @@ class RigSpec(Section):
             )
         if self.speedup != 1 and not self.is_simulated:
             raise ValueError("speedup: only an emulated rig can run faster; remove this key")
+        if self.calibration and self.calibration.synthetic and not self.is_simulated:
+            raise ValueError("calibration: it is synthetic; measure one, and run `plal calibrate`")
         if len({port.casefold() for port in self.ports}) < len(self.ports):
             raise ValueError("two devices have the same `port`; `plal check` lists the ports")
         if self.laser.heartbeat and not self.laser.port:
@@ -140,6 +142,14 @@ class RigSpec(Section):
             control: float(recipe[name]) * factor
             for control, (name, factor) in self.bound(spec).items()
         }
+
+    def spans(self, spec: CampaignSpec) -> dict[Control, tuple[float, float]]:
+        """The least and the most that a campaign may ask of each control."""
+        found = {control: (value, value) for control, value in self.fixed.values.items()}
+        for control, (name, factor) in self.bound(spec).items():
+            low, high = spec.parameters[name].bounds
+            found[control] = low * factor, high * factor
+        return found
 
     def as_parameters(self, spec: CampaignSpec, controls: dict[Control, float]) -> Recipe:
         """The reverse of `controls`."""

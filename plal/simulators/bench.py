@@ -11,6 +11,7 @@ from typing import Any
 import serial
 
 from plal.campaign.devices import BENCH_SCHEME
+from plal.campaign.errors import PlalError
 from plal.campaign.quantities import Recipe, Setting
 from plal.campaign.rig import Control, RigSpec
 from plal.campaign.spec import CampaignSpec
@@ -179,7 +180,10 @@ class Bench:
             received = self._received(self._vial)
             self.tell("unload", received=received)
             self._vial = None
-            self._on_sample(vial.sample, received)
+            try:
+                self._on_sample(vial.sample, received)
+            except PlalError as error:
+                return " ".join(str(error).split())
         else:
             return "no such sample is loaded"
         return "ok"

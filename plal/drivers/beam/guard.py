@@ -26,15 +26,17 @@ class LaserSetup(NamedTuple):
     heartbeat_line: str = "dtr"
 
 
+def heartbeat_wire(port: str, clock: Clock) -> Wire:
+    return Wire("heartbeat", port, LineSettings(baud=9600, control_lines_high=False), clock)
+
+
 class Guard(Keeper):
     def __init__(self, setup: LaserSetup, clock: Clock) -> None:
         self._setup = setup
         self._clock = clock
         self._laser = make_laser(setup.driver, setup.port, setup.baud, clock)
-        self._heartbeat: Wire | None = None
-        if setup.heartbeat_port:
-            resting = LineSettings(baud=9600, control_lines_high=False)
-            self._heartbeat = Wire("heartbeat", setup.heartbeat_port, resting, clock)
+        port = setup.heartbeat_port
+        self._heartbeat = heartbeat_wire(port, clock) if port else None
         self._heartbeat_high = False
         self._lease_ends: float | None = None
         self._started = self._ends = 0.0

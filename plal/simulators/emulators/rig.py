@@ -13,12 +13,7 @@ _STAND_INS: dict[Control, float] = {"fluence": 1.0, "time": 1.0, "speed": 100.0}
 
 
 def spans(rig: RigSpec, spec: CampaignSpec) -> dict[Control, tuple[float, float]]:
-    """The least and the most that the campaign may ask of each control."""
-    found = {control: (value, value) for control, value in (_STAND_INS | rig.fixed.values).items()}
-    for control, (name, factor) in rig.bound(spec).items():
-        low, high = spec.parameters[name].bounds
-        found[control] = low * factor, high * factor
-    return found
+    return {control: (value, value) for control, value in _STAND_INS.items()} | rig.spans(spec)
 
 
 def emulated_rig(
@@ -52,7 +47,7 @@ def _synthetic_calibration(low: float, high: float) -> Calibration:
         rate_hz=10_000,
         level_percent=(35, 100),
         fluence_j_cm2=(max(0.0, low / 2), max(high, 1e-6) * 1.25),
-        note="synthetic",
+        synthetic=True,
     )
 
 

@@ -1,0 +1,111 @@
+"""Commands for the rig: `check`, `calibrate` and `emulate`."""
+
+import json
+import textwrap
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from plal.cli.common import AsJson, Folder, print_json
+
+RigFile = Annotated[
+    Path | None, typer.Option("--rig", metavar="FILE", help="A rig file other than rig.toml.")
+]
+
+
+def check(folder: Folder, rig_file: RigFile = None, as_json: AsJson = False) -> None:
+    """Test the rig without firing it, and list every problem."""
+    from plal.operations.check import check_rig
+
+    result = check_rig(folder, rig_file)
+    if as_json:
+        print_json(result.model_dump())
+    else:
+        for finding in result.findings:
+            grade = finding.grade.upper() if finding.grade == "problem" else finding.grade
+            lead = f"{grade:<8} {finding.topic:<12} "
+            print(textwrap.fill(finding.text, 100, initial_indent=lead, subsequent_indent=" " * 22))
+        ports = [f"{port} ({description})" for port, description in result.ports.items()]
+        print(f"\nSerial ports on this computer: {', '.join(ports) or 'none'}")
+        print("The rig is ready." if result.ok else "The rig is not ready.")
+    if not result.ok:
+        raise typer.Exit(1)
+
+
+def calibrate(
+    folder: Folder,
+    readings: Annotated[
+        list[str],
+        typer.Option(
+            "--reading",
+            metavar="LEVEL=POWER",
+            help="Pump level in percent and mean power at the sample: 40=0.8 (watts) or "
+            "40=800mW. Give two or more.",
+        ),
+    ],
+    rate_hz: Annotated[
+        int, typer.Option(min=1, max=10_000_000, help="The repetition rate during the readings.")
+    ],
+    spot_um: Annotated[
+        float, typer.Option(min=0.1, max=1e5, help="The spot's diameter on the target (1/e2).")
+    ],
+    peak: Annotated[
+        bool, typer.Option("--peak", help="Use a Gaussian spot's peak fluence, twice its mean.")
+    ] = False,
+    rig_file: RigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Store the pump level for each fluence, from power-meter readings. Nothing is fired."""
+    from plal.operations.calibrate import build_calibration, save_calibration
+
+    table = build_calibration(readings, rate_hz, spot_um, peak)
+    gaps = save_calibration(folder, table, rig_file)
+    if as_json:
+        print_json(table.model_dump(mode="json") | {"gaps": gaps})
+        return
+    print("level (%)  power (W)  fluence (J/cm2)")
+    for row in zip(table.level_percent, table.power_w, table.fluence_j_cm2, strict=True):
+        print("{:>9g}  {:>9g}  {:>15.4g}".format(*row))
+    print(f"Saved, dated {table.date}.", *gaps, sep="\n")
+
+
+def emulate(
+    folder: Folder,
+    speedup: Annotated[
+        float,
+        typer.Option("--speed", min=1, max=10_000, help="Run this many times faster than life."),
+    ] = 1.0,
+    faults: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--fault",
+            metavar="FAULT",
+            help="Start with a fault, as NAME[@SECONDS INTO EMISSION][+SECONDS IT LASTS]. Names: "
+            "interlock, alarm, stall, or laser. or scanner. followed by drop, late, split, "
+            "corrupt, deaf or disconnect.",
+        ),
+    ] = None,
+    injected: Annotated[
+        str | None,
+        typer.Option(
+            "--inject", metavar="FAULT", help="Give a fault to the running emulator, and exit."
+        ),
+    ] = None,
+    rig_file: RigFile = None,
+) -> None:
+    """Run an emulated bench, for `plal run DIR --rig DIR/rig.emulated.toml`. Prints JSON lines."""
+    from plal.operations import emulate as emulation
+
+    if injected is not None:
+        emulation.inject(folder, injected)
+        return
+    with suppress(KeyboardInterrupt):
+        emulation.emulate(
+            folder,
+            lambda event: print(json.dumps(event), flush=True),
+            speedup,
+            faults or (),
+            rig_file,
+        )

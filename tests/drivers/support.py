@@ -1,0 +1,95 @@
+"""Benches for the tests of drivers, emulators and safety."""
+
+import threading
+import time
+import uuid
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+
+from plal.campaign.rig import RigSpec
+from plal.campaign.spec import CampaignSpec
+from plal.campaign.toml_files import load_toml
+from plal.drivers.clock import RealClock, SimulatedClock
+from plal.simulators.bench import Bench
+from plal.simulators.emulators.protocol_bench import BENCHES
+from plal.simulators.emulators.rig import emulated_rig
+from plal.simulators.emulators.server import BenchServer
+
+EXAMPLE = Path(str(files("plal.configs") / "magnesium"))
+SPEC = CampaignSpec.model_validate(
+    {
+        "name": "test",
+        "parameters": {
+            "fluence": {"low": 1.83, "high": 1.91, "unit": "J/cm2"},
+            "time": {"low": 2, "high": 25, "unit": "min"},
+            "speed": {"low": 3000, "high": 3500, "unit": "mm/s"},
+        },
+        "outputs": {"size": {"max": 100}},
+    }
+)
+RIG = load_toml(EXAMPLE / "rig.toml", RigSpec)
+GATED_RIG = RigSpec.model_validate({"bindings": RIG.bindings, "scanner": {"gates_beam": True}})
+
+
+def recipe(seconds=3.0, **changes):
+    return {"fluence": 1.87, "time": seconds / 60, "speed": 3000.0} | changes
+
+
+class WatchedBench(Bench):
+    """Keeps its events, each with the time on its own clock, and its samples."""
+
+    def __init__(self, url_of, clock, rig=RIG):
+        self.events, self.samples = [], {}
+        super().__init__(
+            SPEC,
+            emulated_rig(rig, SPEC, url_of, clock.scale),
+            clock,
+            self.samples.__setitem__,
+            lambda event: self.events.append(event | {"at": clock.now()}),
+        )
+
+    def named(self, name):
+        return [event for event in self.events if event["event"] == name]
+
+    @property
+    def switchings(self):
+        return [event["on"] for event in self.named("emission")]
+
+
+@contextmanager
+def life_size_bench(rig=RIG):
+    """The real spiral and the real deadlines, on a clock that never waits."""
+    name = uuid.uuid4().hex
+    BENCHES[name] = WatchedBench(lambda device: f"bench://{name}/{device}", SimulatedClock(), rig)
+    try:
+        yield BENCHES[name]
+    finally:
+        del BENCHES[name]
+
+
+@contextmanager
+def served_bench(speedup=5):
+    """A bench on loopback, served by a thread."""
+    server, done = BenchServer(), threading.Event()
+    bench = WatchedBench(server.url_of, RealClock(speedup))
+
+    def serve():
+        while not done.is_set():
+            server.serve_once(bench)
+
+    thread = threading.Thread(target=serve)
+    thread.start()
+    try:
+        yield bench
+    finally:
+        done.set()
+        thread.join()
+        server.close()
+
+
+def wait_until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)

@@ -1,0 +1,130 @@
+"""Real processes, killed and frozen with the beam on. How fast is measured in benchmarks/safety."""
+
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from plal.campaign.delivery import Delivery
+from plal.drivers.station import open_station
+from plal.simulators.emulators.server import send_fault
+from tests.drivers.support import SPEC, recipe, served_bench, wait_until
+
+FIRE = """
+import sys
+from pathlib import Path
+from plal.campaign.rig import RigSpec
+from plal.campaign.spec import CampaignSpec
+from plal.drivers.station import open_station
+import signal; signal.signal(signal.SIGINT, signal.default_int_handler)
+rig, spec = RigSpec.model_validate_json(sys.argv[1]), CampaignSpec.model_validate_json(sys.argv[2])
+with open_station(rig, spec, Path.cwd()) as station:
+    try:
+        station.fire(station.prepare("S1", {"fluence": 1.87, "time": 25, "speed": 3000}))
+    finally:
+        print(station.last_delivery.model_dump_json())
+"""
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+
+
+@pytest.fixture
+def bench():
+    with served_bench() as bench:
+        yield bench
+
+
+@pytest.fixture
+def firing(bench, tmp_path):
+    """A process in mid-ablation, and its guardian."""
+    command = [sys.executable, "-c", FIRE, bench.rig.model_dump_json(), SPEC.model_dump_json()]
+    with psutil.Popen(
+        command, cwd=tmp_path, stdout=subprocess.PIPE, start_new_session=True
+    ) as main:
+        family = [main]
+        try:
+            wait_until(lambda: bench.laser.emitting)
+            family += main.children(recursive=True)
+            yield main, family[-1]
+        finally:
+            for process in family:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+
+
+def outcome(main):
+    return Delivery.model_validate_json(main.communicate(timeout=30)[0])
+
+
+def gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_the_guardian_switches_off_and_leaves_when_plal_is_killed(bench, firing, tmp_path):
+    main, guardian = firing
+    if sys.platform == "win32":
+        main.kill()
+    else:
+        os.killpg(main.pid, signal.SIGKILL)
+    wait_until(lambda: gone(guardian))
+    assert bench.switchings == [True, False]
+    with open_station(bench.rig, SPEC, tmp_path) as station:
+        delivery = station.fire(station.prepare("S2", recipe(2)))
+    assert delivery.fault is None
+    assert list(bench.samples) == ["S2"]
+
+
+def test_an_orphaned_guardian_keeps_trying_over_a_dead_link(bench, firing):
+    main, guardian = firing
+    send_fault(bench.rig.laser.port, "laser.disconnect+2.5")
+    main.kill()
+    wait_until(lambda: gone(guardian))
+    assert bench.switchings == [True, False]
+
+
+def test_a_frozen_plal_loses_the_beam_for_good(bench, firing):
+    main, _ = firing
+    main.suspend()
+    wait_until(lambda: not bench.laser.emitting)
+    main.resume()
+    assert outcome(main).fault
+    assert bench.switchings == [True, False]
+
+
+@pytest.mark.parametrize("harm", ["kill", "terminate", "suspend"])
+def test_plal_takes_the_port_from_a_failed_guardian(bench, firing, harm):
+    main, guardian = firing
+    getattr(guardian, harm)()
+    delivery = outcome(main)
+    assert "guardian" in delivery.fault
+    assert delivery.beam_confirmed_off
+    assert bench.switchings == [True, False]
+    assert gone(guardian)
+
+
+@posix_only
+def test_ctrl_c_reaches_plal_but_not_the_guardian(bench, firing):
+    main, _ = firing
+    os.killpg(main.pid, signal.SIGINT)
+    delivery = outcome(main)
+    assert "KeyboardInterrupt" in delivery.fault
+    assert delivery.beam_confirmed_off
+    assert bench.switchings == [True, False]
+    assert not bench.scanner.motion.moves
+
+
+def test_between_samples_the_guardian_is_replaced_and_allows_no_beam(bench, tmp_path):
+    before = psutil.Process().children(recursive=True)
+    with open_station(bench.rig, SPEC, tmp_path) as station:
+        bench.laser.emitting = True
+        wait_until(lambda: not bench.laser.emitting)
+        guardian = [child for child in psutil.Process().children(True) if child not in before][-1]
+        guardian.kill()
+        wait_until(lambda: not guardian.is_running())
+        assert station.fire(station.prepare("S1", recipe(2))).fault is None
