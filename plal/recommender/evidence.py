@@ -3,7 +3,7 @@
 import numpy as np
 
 from plal.recommender.arrays import Floats, distinct_rows
-from plal.recommender.history import RELATED, Rows
+from plal.recommender.history import MANY_DAYS, RELATED, Rows
 from plal.recommender.kernel import LEVEL_VARIANCE, Features, Kernel
 from plal.recommender.scales import Scale
 
@@ -25,7 +25,8 @@ class Evidence:
         self._log_scale_odds = np.array(
             [scale.log_prior + np.log(scale.slope(values)).sum() for scale in scales]
         )
-        self._same_day = (self.groups.day[:, None] == self.groups.day).astype(float)
+        self._undated = self.groups.day == MANY_DAYS
+        self._same_day = ((self.groups.day[:, None] == self.groups.day) & ~self._undated) * 1.0
         self._same_block = (self.groups.block[:, None] == self.groups.block).astype(float)
 
     def __len__(self) -> int:
@@ -33,7 +34,8 @@ class Evidence:
 
     def noise(self, kernel: Kernel) -> Floats:
         """Of one reading in each group: draws × groups."""
-        return np.where(self.related, kernel.related_noise[:, None], kernel.noise[:, None])
+        noise = np.where(self.related, kernel.related_noise[:, None], kernel.noise[:, None])
+        return noise + np.outer(kernel.day, self._undated)
 
     def covariance(self, kernel: Kernel, features: Features) -> Floats:
         """Of the groups' means: draws × groups × groups."""

@@ -1,5 +1,6 @@
 """Everything that the planner has been told."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, fields
 from typing import Any, Self
@@ -18,6 +19,8 @@ Labels = Hashable | Iterable[Hashable]
 
 RELATED = -1
 """The block of rows that come from another process."""
+MANY_DAYS = -1
+"""The day of undated rows in a table too long to have been made in one sitting."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ class History:
         self._space = space
         self._codes: dict[Hashable, int] = {}
         self._tables = 0
+        self._sitting = max(12, spec.batch_size)
         no_labels = np.empty(0, dtype=np.intp)
         self.pending: Floats = np.empty((0, len(space)))
         self.rows = self.related = Rows(
@@ -76,8 +80,9 @@ class History:
         unlabelled = self._new_table()
         batches = [unlabelled if b is None else self._code("batch", b) for b in batch_labels]
         # A batch is usually made in one sitting, so it stands in for a day that is not given.
+        sizes = Counter(batches)
         days = [
-            b if d is None else self._code("day", d)
+            self._code("day", d) if d is not None else b if sizes[b] <= self._sitting else MANY_DAYS
             for b, d in zip(batches, day_labels, strict=True)
         ]
         blocks = [self.block if block is None else self._code("block", b) for b in block_labels]
@@ -96,9 +101,10 @@ class History:
                 f"The related table has no values of {', '.join(self._outputs)}. "
                 "Name its columns as this campaign's outputs."
             )
-        labels = np.full(len(points), self._new_table())
-        blocks = np.full(len(points), RELATED)
-        self.related += Rows(points, values, labels, labels, blocks, np.zeros(len(points), bool))
+        batch, day, block = (
+            np.full(len(points), label) for label in (self._new_table(), MANY_DAYS, RELATED)
+        )
+        self.related += Rows(points, values, batch, day, block, np.zeros(len(points), bool))
 
     def add_pending(self, points: Floats) -> None:
         self.pending = np.concatenate([self.pending, points])

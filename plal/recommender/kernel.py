@@ -8,16 +8,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plal.recommender.arrays import Floats
+from plal.recommender.arrays import Floats, Ints
 from plal.recommender.space import Space
 
 # Each is log-normal: (median, standard deviation of the logarithm).
-TREND = (1.0, 0.6)
-CURVES = (0.2, 1.0)
-PRODUCTS = (0.15, 1.0)
+TREND = (0.8, 0.5)
+CURVES = (0.15, 0.8)
+PRODUCTS = (0.12, 0.9)
 REMAINDER = (0.3, 1.2)
 ROUGHNESS = (1.0, 0.6)
-DAY = (0.2, 1.1)
 BLOCK = (0.35, 0.8)
 RELEVANCE_SD = 0.7
 CURVATURE_SD = 0.6
@@ -31,6 +30,9 @@ _GROWTH_WITHOUT_LOG = 10.0
 
 # The correlation between this process and a related one: mostly either high or absent.
 KINSHIP = ((-2.5, -1.2, -0.7, -0.3, 0.5, 2.0), (-0.9, 0.0, 0.3, 0.9, 0.98, 0.998))
+
+# The offset between days, in multiples of the noise within a day. Many labs have none.
+DAY = ((0.0, 0.8, 1.8, 3.0), (0.0, 0.5, 1.0, 3.0))
 
 _SHARED = 11
 
@@ -58,7 +60,7 @@ class Kernel:
     """Covariances under each row of `draws`, whose entries are standard normal a priori."""
 
     def __init__(self, space: Space, draws: Floats, noise: NoisePrior) -> None:
-        self._space = space
+        self._space, self._noise_prior = space, noise
         self.draws = draws
         shared = iter(draws[:, :_SHARED].T)
         power, relevance, curvature = np.split(draws[:, _SHARED:], 3, axis=1)
@@ -76,7 +78,7 @@ class Kernel:
         log_noise = noise.log_sd * (surprise + 0.04 * surprise**3)
         self.noise: Floats = (noise.median * np.exp(np.clip(log_noise, -8, 8))) ** 2 + 1e-6
         """The variance between replicates of one day."""
-        self.day: Floats = self.noise * log_normal(DAY) ** 2
+        self.day: Floats = self.noise * np.interp(next(shared), *DAY) ** 2
         self.block: Floats = log_normal(BLOCK) ** 2
         self.related_noise: Floats = self.noise * log_normal((1.0, 0.6)) ** 2
         self.kinship: Floats = np.interp(next(shared), *KINSHIP)
@@ -98,6 +100,9 @@ class Kernel:
         self._curves = curves[:, None] * weight * wiggle
         self._inverse_length = roughness[:, None] * np.sqrt(weight * len(space) ** 0.5) * wiggle
         self._inverse_length *= min(1.0, (3 / len(space)) ** 0.5)
+
+    def only(self, chosen: Ints) -> "Kernel":
+        return Kernel(self._space, self.draws[chosen], self._noise_prior)
 
     def features(self, points: Floats) -> Features:
         space, numeric = self._space, np.flatnonzero(self._space.numeric)

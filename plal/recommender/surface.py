@@ -17,7 +17,7 @@ from plal.recommender.tempering import resample, temper
 POPULATION = 96
 MOVES = 6
 MEMBERS = 24
-NOISE = (0.6, 0.8)
+NOISE = (0.9, 0.8)
 # Hyperparameters are learnt from this many groups of replicates, and predictions use this many.
 _GROUPS_TO_LEARN_FROM = 100
 _GROUPS_TO_PREDICT_FROM = 1000
@@ -145,14 +145,16 @@ class Surface:
 
     def draw(self, anchors: Floats, rng: np.random.Generator) -> Callable[[Floats], Floats]:
         """One plausible surface, in the output's unit. It is exact at `anchors`, smooth between."""
+        member = self.kernel.only(rng.choice(len(self.weights), 1, p=self.weights))
+        one = Surface(member, np.ones(1), self.scale, self.evidence, self.used, self._block)
         columns = np.arange(len(anchors))
-        covariance = self.covariance(anchors, columns)
+        covariance = one.covariance(anchors, columns)
         factor = np.linalg.cholesky(covariance + 1e-6 * np.eye(len(anchors)))
         pull = np.linalg.solve(factor.T, rng.standard_normal(len(anchors)))
 
         def surface(points: Floats) -> Floats:
-            cross = self.covariance(np.vstack([anchors, points]), columns)[len(anchors) :]
-            return self.scale.back(self.moments(points)[0] + cross @ pull)
+            cross = one.covariance(np.vstack([anchors, points]), columns)[len(anchors) :]
+            return self.scale.back(one.moments(points)[0] + cross @ pull)
 
         return surface
 
