@@ -1,11 +1,28 @@
-"""Bytes to text, for every file that users and instruments write."""
+"""Bytes to text, and text to a form for comparing, for all that users and instruments write."""
+
+import re
+import unicodedata
 
 from charset_normalizer import from_bytes
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp949"]
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
 def decode(content: bytes) -> str | None:
     """The text of a file, or None if it is binary."""
     match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
     return None if match is None else str(match)
+
+
+def fold(text: str) -> str:
+    """Without case or accents, and with "µm²" as "um2"."""
+    if text.isascii():
+        return text.lower()
+    parts = unicodedata.normalize("NFKD", text.casefold()).replace("\N{GREEK SMALL LETTER MU}", "u")
+    return "".join(part for part in parts if not unicodedata.combining(part))
+
+
+def squeeze(text: str) -> str:
+    """Only the folded letters and digits, so that spacing and punctuation do not matter."""
+    return _NOT_ALPHANUMERIC.sub("", fold(text))

@@ -1,5 +1,6 @@
 """The units that ablation and colloid labs write, and conversion between them."""
 
+import re
 import unicodedata
 
 # Each family lists spellings (after `_plain`) with their size in the family's first unit.
@@ -18,7 +19,10 @@ _FAMILIES: tuple[dict[str, float], ...] = (
     {"g": 1.0, "mg": 1e-3, "ug": 1e-6},
     {"ml": 1.0, "l": 1e3, "ul": 1e-3},
     {"mv": 1.0, "v": 1e3},
-    dict.fromkeys(("au", "a.u.", "a.u", "abs"), 1.0),
+    {"ml/min": 1.0, "ul/min": 1e-3, "ml/h": 1 / 60, "ml/s": 60.0, "ul/s": 0.06},
+    dict.fromkeys(("au", "a.u.", "a.u", "abs", "od"), 1.0),
+    dict.fromkeys(("°c", "c", "degc", "oc", "celsius"), 1.0),
+    dict.fromkeys(("%", "percent", "pct"), 1.0),
 )
 
 
@@ -26,7 +30,29 @@ def _plain(unit: str) -> str:
     folded = (
         unicodedata.normalize("NFKC", unit).casefold().replace("\N{GREEK SMALL LETTER MU}", "u")
     )
-    return "".join(folded.split()).replace("^", "")
+    words = re.sub(r"[\^{}]", "", folded).replace("−", "-").strip()
+    words = re.sub(r"[\s_]per[\s_]", "/", words)
+    # "J cm-2" is J/cm2, and "mm s-1" is mm/s.
+    words = re.sub(r"[\s·*.]+([a-z]+)-(?:1|(\d))$", r"/\1\2", words)
+    return "".join(words.split())
+
+
+def _bare(unit: str) -> str:
+    return re.sub(r"[/._-]", "", _plain(unit))
+
+
+_BY_BARE_SPELLING = {_bare(unit): unit for family in _FAMILIES for unit in family}
+
+
+def unit_spelt(words: str, expected: str = "") -> str | None:
+    """The unit that the end of a heading such as `speed_mm_s` spells without punctuation."""
+    if expected and _bare(words) == _bare(expected):
+        return expected
+    as_ratio = _plain("/".join(re.split(r"[\s_]+", words.strip())))
+    if any(as_ratio in family for family in _FAMILIES):
+        return as_ratio
+    # "ms" is a time, while "m s" was caught above as a speed.
+    return _BY_BARE_SPELLING.get(_bare(words))
 
 
 def conversion_factor(source: str, target: str) -> float | None:

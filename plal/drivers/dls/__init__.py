@@ -1,0 +1,1 @@
+"""Readers for dynamic light scattering and zeta potential exports."""
