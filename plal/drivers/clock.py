@@ -25,7 +25,8 @@ class Clock(ABC):
 
 class RealClock(Clock):
     def now(self) -> float:
-        return time.monotonic() * self.scale
+        # The same in every process, and finer than `monotonic` is on Windows.
+        return time.perf_counter() * self.scale
 
     def sleep_until(self, moment: float) -> None:
         time.sleep(self.real_seconds_until(moment))

@@ -17,7 +17,7 @@ from plal.campaign.spec import CampaignSpec
 from plal.drivers.beam.ablation import Ablation
 from plal.drivers.beam.by_hand import ByHand
 from plal.drivers.beam.guard import Guard, LaserSetup
-from plal.drivers.beam.keeper import Keeper
+from plal.drivers.beam.keeper import SAME_SETTING, Keeper
 from plal.drivers.beam.remote import RemoteGuard
 from plal.drivers.changer import Changer
 from plal.drivers.clock import Clock, RealClock
@@ -26,9 +26,6 @@ from plal.drivers.registry import find_driver, make_scanner
 from plal.drivers.rig_lock import hold_rig, side_folder
 
 NO_CALIBRATION = "The laser has no calibration. Measure its power, then run `plal calibrate`."
-
-# A delivered setting this close to the recipe still counts as that recipe.
-_SAME_SETTING = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,15 +87,19 @@ class Station:
         self._scanner_problems: list[str] = []
         self._prepared: Prepared | None = None
         self._in_doubt = False
+        self._gate_is_the_switch = rig.scanner.gates_beam and not rig.laser.port
 
     def make_safe(self) -> None:
         # The laser goes first, since opening the scanner's port can flash its gate.
         beam = self._keeper.switch_off()
         try:
-            if self._scanner:
-                with suppress(DeviceError):
-                    return self._reset_scanner()
-                self._reset_scanner()
+            with suppress(DeviceError):
+                return self._reset_scanner()
+            self._reset_scanner()
+        except DeviceError as error:
+            if self._gate_is_the_switch:
+                raise BeamMayBeOnError(str(error)) from None
+            raise
         finally:
             if beam.may_be_on:
                 raise BeamMayBeOnError(beam.fault)
@@ -155,7 +156,7 @@ class Station:
             self._clock,
             seconds=prepared.controls["time"],
             speed_mm_s=prepared.controls.get("speed", 0.0),
-            gate_is_the_switch=self._rig.scanner.gates_beam and not self._rig.laser.port,
+            gate_is_the_switch=self._gate_is_the_switch,
         )
 
         def report(progress: Progress) -> None:
@@ -214,7 +215,7 @@ class Station:
                 name: value
                 for name, value in delivered.items()
                 if not math.isclose(
-                    float(value), float(prepared.recipe[name]), rel_tol=_SAME_SETTING
+                    float(value), float(prepared.recipe[name]), rel_tol=SAME_SETTING
                 )
             },
             beam_seconds=controls.get("time"),

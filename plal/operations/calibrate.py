@@ -18,7 +18,7 @@ from plal.campaign.units import conversion_factor
 from plal.operations.folder import RIG_FILE, load_rig, load_spec
 
 # "1,250" could be either of two numbers, so it is not read.
-_NUMBER = r"\d*\.?\d+|\d+,(?!\d{3}\b)\d+|0,\d+"
+_NUMBER = r"\d*\.?\d+|\d+,(?!\d{3}(?!\d))\d+|0,\d+"
 _READING = re.compile(rf"\s*({_NUMBER})\s*%?\s*[=:]\s*({_NUMBER})\s*([A-Za-z]*)\s*")
 
 

@@ -40,7 +40,6 @@ class _Vial:
     fluence: float = 0.0
     seconds: float = 0.0
     travelled_mm: float = 0.0
-    moving_seconds: float = 0.0
 
 
 class Bench:
@@ -139,10 +138,10 @@ class Bench:
         else:
             self.cables[device].spoil(kind, None if fault.lasts_s is None else until)
 
-    def _meters(self) -> tuple[float, float, float]:
+    def _meters(self) -> tuple[float, float]:
         motion = self.scanner.motion
         lit = motion.lit_seconds if self.rig.scanner.gates_beam else self.clock.now()
-        return lit, motion.travelled_mm, motion.moving_seconds
+        return lit, motion.travelled_mm
 
     def _note_emission(self, on: bool) -> None:
         self.tell("emission", on=on, scanning=bool(self.scanner.motion.moves))
@@ -151,11 +150,10 @@ class Bench:
             self._start_timers()
         elif vial := self._vial:
             meters = zip(self._meters(), self._at_switch_on, strict=True)
-            seconds, travelled, moving = (now - then for now, then in meters)
+            seconds, travelled = (now - then for now, then in meters)
             vial.fluence = self._fluence()
             vial.seconds += seconds
             vial.travelled_mm += travelled
-            vial.moving_seconds += moving
 
     def _fluence(self) -> float:
         calibration, laser = self.rig.calibration, self.laser
@@ -192,7 +190,7 @@ class Bench:
         controls: dict[Control, float] = {
             "fluence": vial.fluence,
             "time": vial.seconds,
-            "speed": vial.travelled_mm / vial.moving_seconds if vial.moving_seconds else 0.0,
+            "speed": vial.travelled_mm / vial.seconds if vial.seconds else 0.0,
         }
         received = self.rig.as_parameters(self._spec, controls)
         return vial.settings | {name: self._snap(name, value) for name, value in received.items()}

@@ -9,7 +9,7 @@ from plal.campaign.devices import ChangerSpec, LaserSpec, ScannerSpec
 from plal.campaign.errors import PlalError
 from plal.campaign.rig import RigSpec
 from plal.drivers import registry
-from plal.drivers.errors import DeviceError
+from plal.drivers.errors import BeamMayBeOnError, DeviceError
 from plal.drivers.rig_lock import RigBusyError, hold_rig
 from plal.drivers.station import open_station
 from plal.simulators.emulators.laser import LaserEmulator
@@ -98,6 +98,24 @@ def test_speed_is_timed_rather_than_believed(bench, tmp_path, share, fault):
         delivery = station.fire(prepared)
     assert delivery.deviations["speed"] == pytest.approx(3000 * share, rel=0.05)
     assert ("cannot keep up" in str(delivery.fault)) == fault
+
+
+def test_a_crawl_late_in_a_sample_is_caught_at_once(bench, tmp_path):
+    def slow_down(progress):
+        if progress.beam_seconds > 30:
+            bench.scanner.settings[110] = 300 * 60
+
+    with station_on(bench, tmp_path) as station:
+        delivery = station.fire(station.prepare("S1", recipe(60)), on_progress=slow_down)
+    assert "cannot keep up" in delivery.fault
+    assert delivery.beam_seconds < 34
+
+
+def test_a_gate_that_cannot_be_shut_on_a_manual_laser_raises_the_alarm(tmp_path):
+    with life_size_bench(GATED_RIG) as bench:
+        bench.inject("scanner.disconnect+100")
+        with pytest.raises(BeamMayBeOnError), station_on(bench, tmp_path, laser=LaserSpec()):
+            pass
 
 
 def test_a_manual_rig_delivers_what_was_asked(tmp_path):

@@ -69,6 +69,16 @@ def test_replies_that_arrive_in_pieces_are_no_fault(bench, station, device):
     assert station.fire(station.prepare("S1", recipe())).fault is None
 
 
+@pytest.mark.parametrize(("seconds", "spoilt"), [(2, True), (30, False)])
+def test_a_lost_reply_to_off_spoils_only_a_sample_too_short_for_the_doubt(
+    bench, station, seconds, spoilt
+):
+    bench.inject(f"laser.drop@{seconds - 0.001}")
+    delivery = station.fire(station.prepare("S1", recipe(seconds)))
+    assert delivery.beam_confirmed_off
+    assert ("in doubt" in str(delivery.fault)) == spoilt
+
+
 def test_emission_goes_off_before_the_scanner_stops(bench, station):
     station.fire(station.prepare("S1", recipe()), should_stop=lambda: bench.laser.emitting)
     assert_safe(bench)
@@ -178,5 +188,4 @@ def test_faults_at_any_byte_give_a_true_sample_or_none(tmp_path_factory, faults)
     assert set(sound) == set(bench.samples)
     for sample, delivery in sound.items():
         assert delivery.settings["fluence"] == bench.samples[sample]["fluence"]
-        # The beam counts as on until the command that is confirmed, if earlier replies were lost.
-        assert -1e-3 < delivery.beam_seconds - bench.samples[sample]["time"] * 60 < 1.3
+        assert delivery.beam_seconds == pytest.approx(bench.samples[sample]["time"] * 60, abs=0.05)

@@ -1,5 +1,6 @@
 """The polling loop that watches one sample, and the order in which it ends."""
 
+import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -35,7 +36,7 @@ class Ablation:
         self.beam = Beam(may_be_on=False)
         self.fault: str | None = None
         self.mean_speed_mm_s = self.speed_mm_s
-        self._scan_began = 0.0
+        self._scan_began = self._best_lead_mm = 0.0
         self._last_move: Motion | None = None
 
     def run(self, should_stop: Callable[[], bool], on_progress: Callable[[Progress], None]) -> None:
@@ -93,11 +94,11 @@ class Ablation:
                 progress_due = self.clock.after(_PROGRESS_INTERVAL_S)
                 on_progress(Progress(self.beam.seconds, self.seconds, self.beam.cue))
             if self.scanner:
-                self._check(self.scanner.scan(until))
+                self._check(self.scanner.scan(until), math.tau * self.scanner.spiral.diameter_mm)
             else:
                 self.clock.sleep_until(until)
 
-    def _check(self, motion: Motion) -> None:
+    def _check(self, motion: Motion, look_ahead_mm: float) -> None:
         if self._last_move is None or motion.position != self._last_move.position:
             self._last_move = motion
         elif motion.at - self._last_move.at >= _STALL_S * self.clock.scale:
@@ -106,10 +107,14 @@ class Ablation:
         elapsed = motion.at - self._scan_began
         if elapsed > 0:
             self.mean_speed_mm_s = min(self.speed_mm_s, motion.travelled_mm / elapsed)
-        slack = _LAG_ALLOWANCE_S * self.clock.scale
-        if motion.travelled_mm < _SLOWEST_SHARE * self.speed_mm_s * (elapsed - slack):
+        # Measured from its best, so that a good first hour cannot hide a crawl.
+        floor = _SLOWEST_SHARE * self.speed_mm_s
+        lead_mm = motion.travelled_mm - floor * elapsed
+        self._best_lead_mm = max(self._best_lead_mm, lead_mm)
+        allowance_mm = floor * _LAG_ALLOWANCE_S * self.clock.scale + look_ahead_mm
+        if self._best_lead_mm - lead_mm > allowance_mm:
             raise DeviceError(
-                f"The scanner averaged {self.mean_speed_mm_s:.4g} mm/s, not {self.speed_mm_s:g}. "
+                f"The scanner fell below {floor:.4g} mm/s, when asked for {self.speed_mm_s:g}. "
                 "Its controller, or this computer, cannot keep up; scan more slowly."
             )
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from plal.drivers.beam.keeper import LEASE_S, POLL_S, Beam, Keeper
+from plal.drivers.beam.keeper import LEASE_S, POLL_S, SAME_SETTING, Beam, Keeper
 from plal.drivers.clock import Clock
 from plal.drivers.errors import DeviceError, describe
 from plal.drivers.laser.base import LaserStatus
@@ -116,14 +116,17 @@ class Guard(Keeper):
 
     def switch_off(self, fault: str | None = None) -> Beam:
         leased, self._lease_ends = self._lease_ends is not None, None
-        deadline = self._clock.after(_OFF_PATIENCE_S)
+        first_sent, deadline = self._clock.now(), self._clock.after(_OFF_PATIENCE_S)
+        attempts = 0
         while True:
-            sent = self._clock.now()
+            attempts, sent = attempts + 1, self._clock.now()
             doubt = self._try_off()
             if doubt is None or self._clock.now() >= deadline:
                 break
             self._clock.sleep_until(self._clock.after(_RETRY_PAUSE_S))
         self.lit &= doubt is not None
+        if leased and attempts > 1 and sent - first_sent > SAME_SETTING * (sent - self._started):
+            fault = fault or doubt or "The laser was slow to confirm off, so the time is in doubt."
         self.beam = Beam(
             may_be_on=doubt is not None,
             seconds=sent - self._started if leased else self.beam.seconds,

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 POLL_S = 0.1
 LEASE_S = 2.0
+# A delivered setting this close to the recipe still counts as that recipe.
+SAME_SETTING = 0.02
 
 
 class Beam(NamedTuple):

@@ -14,7 +14,7 @@ class Motion(NamedTuple):
     moving: bool
     position: tuple[float, ...]
     travelled_mm: float
-    """Since `start`. It may run ahead by what the controller has taken on, but never behind."""
+    """Since `start`. It may run ahead of the mirrors by up to two turns, but never behind."""
 
 
 class Scanner(ABC):

@@ -86,7 +86,7 @@ class Grbl(Scanner):
             raise DeviceError(problem)
         if self.spec.home:
             self._command("$H", _TRAVEL_TIMEOUT_S)
-        elif self._report().state == "Alarm":
+        elif self._report().state.startswith("Alarm"):
             self._command("$X")
         self._travel_to(rim(self.spiral))
         feed = speed_mm_s * 60
@@ -112,7 +112,7 @@ class Grbl(Scanner):
         self.wire.write(_RESET)
         if not any(line.startswith("Grbl") for line in self.replies(self._after_boot())):
             raise DeviceError("The scanner did not answer a reset. Check its power and cable.")
-        if (state := self._report().state) not in ("Idle", "Alarm"):
+        if not (state := self._report().state).startswith(("Idle", "Alarm")):
             raise DeviceError(f"The scanner is in state {state} after a reset. Check its inputs.")
 
     def finish(self) -> None:

@@ -39,7 +39,7 @@ class MotionQueue:
         self.time = 0.0
         self.moves: deque[Move] = deque()
         self.target: Point = 0j
-        self.travelled_mm = self.moving_seconds = self.lit_seconds = 0.0
+        self.travelled_mm = self.lit_seconds = 0.0
 
     @property
     def position(self) -> Point:
@@ -88,7 +88,6 @@ class MotionQueue:
             move = self.moves[0]
             spent = max(0.0, min(time, move.ends) - max(self.time, move.begins))
             self.travelled_mm += spent * move.speed
-            self.moving_seconds += spent
             self.lit_seconds += spent * move.lit
             if move.ends > time:
                 break

@@ -1,0 +1,142 @@
+"""Time from a fault in mid-ablation to emission off, in real time, by the emulator's own log."""
+
+import argparse
+import os
+import random
+import signal
+import sqlite3
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+import psutil
+
+from benchmarks.safety.judge import new_campaign
+from benchmarks.safety.processes import PLAL, Run, emulator, wait_until
+from plal.flows.server import prefect_server
+from plal.operations.emulate import inject
+from plal.simulators.bench import Event
+
+
+@dataclass
+class Scene:
+    folder: Path
+    run: Run
+    guardian: psutil.Process
+    afterwards: ExitStack
+
+
+def _freeze_main(scene: Scene) -> None:
+    scene.run.main.suspend()
+    scene.afterwards.callback(scene.run.main.resume)
+
+
+def _stop(scene: Scene) -> None:
+    command = [*PLAL, "stop", str(scene.folder)]
+    scene.afterwards.enter_context(subprocess.Popen(command, stdout=subprocess.DEVNULL))
+
+
+def _lock_database(scene: Scene) -> None:
+    database = closing(sqlite3.connect(scene.folder / "dry-run/plal.db", isolation_level=None))
+    scene.afterwards.enter_context(database).execute("BEGIN EXCLUSIVE")
+
+
+def _cancel(_: Scene) -> None:
+    user, _colon, secret = os.environ.get("PREFECT_API_AUTH_STRING", "").partition(":")
+    with httpx.Client(base_url=os.environ["PREFECT_API_URL"], auth=(user, secret)) as api:
+        (newest,) = api.post(
+            "flow_runs/filter", json={"sort": "START_TIME_DESC", "limit": 1}
+        ).json()
+        state = {"state": {"type": "CANCELLING"}}
+        api.post(f"flow_runs/{newest['id']}/set_state", json=state).raise_for_status()
+
+
+def _stop_without_prefect(scene: Scene) -> None:
+    server = scene.run.child("plal.flows.server_process")
+    assert server is not None
+    server.kill()
+    _stop(scene)
+
+
+def _injecting(fault: str) -> Callable[[Scene], None]:
+    return lambda scene: inject(scene.folder, fault)
+
+
+# What is done, and the limit in seconds where there is one.
+SCENARIOS: dict[str, tuple[Callable[[Scene], object], float | None]] = {
+    "kill main": (lambda scene: scene.run.main.kill(), 1),
+    "kill guardian": (lambda scene: scene.guardian.kill(), 1),
+    "interlock": (_injecting("interlock"), 1),
+    "alarm": (_injecting("alarm"), 1),
+    "plal stop": (_stop, 1),
+    "freeze main": (_freeze_main, 3),
+    "stall": (_injecting("stall"), 3),
+    "lock database": (_lock_database, 3),
+    "ctrl-c": (lambda scene: scene.run.main.send_signal(signal.SIGINT), None),
+    "sigterm": (lambda scene: scene.run.main.terminate(), None),
+    "prefect cancel": (_cancel, None),
+    "kill prefect, plal stop": (_stop_without_prefect, None),
+    "freeze guardian": (lambda scene: scene.guardian.suspend(), None),
+    "laser.drop": (_injecting("laser.drop+0.6"), None),
+    "laser.corrupt": (_injecting("laser.corrupt"), None),
+    "scanner.drop": (_injecting("scanner.drop+1"), None),
+    "scanner.disconnect": (_injecting("scanner.disconnect"), None),
+}
+
+
+def time_shutoff(name: str, folder: Path, events: list[Event], delay_s: float) -> float:
+    def switching(on: bool) -> Event | None:
+        return next((event for event in events[seen:] if event.get("on") is on), None)
+
+    own_server = {key: value for key, value in os.environ.items() if "PREFECT_API" not in key}
+    seen, run = len(events), Run(folder, own_server if "kill prefect" in name else None)
+    try:
+        wait_until(lambda: switching(True) or run.ended)
+        time.sleep(delay_s)
+        guardian = None if run.ended else run.guardian
+        if guardian is None or switching(False):
+            raise RuntimeError((folder / "run.log").read_text("utf-8")[-2000:])
+        with ExitStack() as afterwards:
+            injected = time.time()
+            SCENARIOS[name][0](Scene(folder, run, guardian, afterwards))
+            wait_until(lambda: switching(False), 30)
+        with suppress(psutil.TimeoutExpired):
+            run.main.wait(30)
+        if not run.ended:
+            raise RuntimeError(f"The run did not end after: {name}")
+    finally:
+        run.end()
+    return float((switching(False) or {})["time"] - injected)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--only", action="append", choices=SCENARIOS)
+    options = parser.parse_args()
+    # A shell's background job would hand its children a Ctrl-C that is ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    rng, missed = random.Random(0), False
+    with tempfile.TemporaryDirectory() as scratch, prefect_server(Path(scratch)) as server:
+        server.wait_until_ready()
+        folder = new_campaign(Path(scratch) / "campaign", seed=0, max_samples=10_000)
+        print(f"{'fault':<26}median  worst  limit (s)")
+        with emulator(folder, speed=1) as events:
+            for name in options.only or SCENARIOS:
+                delays = [rng.uniform(0.5, 1.5) for _ in range(options.repeats)]
+                times = [time_shutoff(name, folder, events, delay) for delay in delays]
+                median, limit = statistics.median(times), SCENARIOS[name][1]
+                missed |= limit is not None and max(times) > limit
+                print(f"{name:<26}{median:6.2f} {max(times):6.2f}  {limit or '':>5}", flush=True)
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
