@@ -1,11 +1,18 @@
+import json
 import os
+import sys
+from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ["DO_NOT_TRACK"] = "1"
 os.environ["PREFECT_SERVER_ANALYTICS_ENABLED"] = "false"
+# Tests never report to a server that they did not start.
+os.environ.pop("PREFECT_API_URL", None)
 
 settings.register_profile(
     "seeded",
@@ -25,3 +32,67 @@ def shared():
     if not folder.is_dir():
         pytest.skip("needs the real exports and tables in ../shared")
     return folder
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def plal(monkeypatch, capsys):
+    """Runs a command in this process, and fails the test unless it exits as expected."""
+    from plal.cli.app import main
+
+    monkeypatch.setattr("plal.operations.collecting.QUIET_S", 0)
+
+    def run(*arguments, fails=False):
+        monkeypatch.setattr(sys, "argv", ["plal", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        printed, code = capsys.readouterr(), stopped.value.code
+        message = code if isinstance(code, str) else ""
+        outcome = Outcome(1 if message else code or 0, printed.out, printed.err + message)
+        assert bool(outcome.code) == fails, outcome
+        return outcome
+
+    return run
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """A new magnesium campaign with a manual rig."""
+    from plal.operations.creating import create_campaign
+
+    create_campaign(tmp_path / "mg", "magnesium")
+    return tmp_path / "mg"
+
+
+@pytest.fixture
+def edit_spec(folder):
+    def edit(old, new):
+        path = folder / "campaign.toml"
+        text = path.read_text(encoding="utf-8")
+        assert old in text
+        path.write_text(text.replace(old, new, 1), encoding="utf-8")
+
+    return edit
+
+
+@pytest.fixture(scope="session")
+def prefect_environment(tmp_path_factory):
+    """The environment for subprocesses that are to share one Prefect server."""
+    from plal.flows.server import prefect_server
+
+    with ExitStack() as stack:
+        with patch.dict(os.environ):
+            server = stack.enter_context(prefect_server(tmp_path_factory.mktemp("prefect")))
+            server.wait_until_ready()
+            environment = dict(os.environ)
+        yield environment

@@ -9,6 +9,7 @@ from plal.campaign.errors import suggest_from
 from plal.campaign.instruments import DlsMethod, UvVisMethod
 from plal.campaign.models import Section
 from plal.campaign.quantities import Output, Parameter
+from plal.campaign.sample_ids import SIMULATED_PREFIX
 from plal.campaign.search import Constraint, Design
 
 _RESERVED_NAMES = ("sample", "state")
@@ -22,6 +23,8 @@ class CampaignSpec(Section):
     seed: NonNegativeInt = 0
     prefix: str | None = Field(default=None, pattern=r"^[A-Za-z][A-Za-z0-9]{0,7}$")
     """Starts every sample ID. By default, the first letters of `name`."""
+    database: str | None = Field(default=None, exclude=True)
+    """Where the database lives, if not in the campaign's folder. It is no part of a revision."""
     parameters: dict[str, Parameter] = Field(min_length=1)
     outputs: dict[str, Output] = Field(min_length=1)
     conditions: dict[str, bool | float | str] = {}
@@ -38,6 +41,13 @@ class CampaignSpec(Section):
     @classmethod
     def _allow_single_entry(cls, entries: Any) -> Any:
         return (entries,) if isinstance(entries, str) else entries
+
+    @field_validator("prefix")
+    @classmethod
+    def _check_prefix(cls, prefix: str | None) -> str | None:
+        if prefix and prefix.upper() == SIMULATED_PREFIX:
+            raise ValueError(f"{SIMULATED_PREFIX} marks simulated samples; choose another")
+        return prefix and prefix.upper()
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:

@@ -1,10 +1,12 @@
 """The `plal` program: its list of commands, and how mistakes are shown."""
 
+import io
 import sys
 
 import typer
 
 from plal.campaign.errors import PlalError
+from plal.cli import by_hand, looking, loop, read, results, rig
 
 app = typer.Typer(
     help="Find the laser recipe that makes the nanoparticles you want, in few samples.",
@@ -12,16 +14,45 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
-
-@app.callback()
-def _options() -> None:
-    pass
+for command in (
+    loop.demo,
+    loop.init,
+    loop.run,
+    loop.stop,
+    by_hand.suggest,
+    by_hand.make,
+    results.record,
+    results.import_,
+    results.exclude,
+    results.assign,
+    results.swap,
+    results.block,
+    looking.status,
+    looking.show,
+    looking.export,
+    looking.report,
+    read.read,
+    rig.check,
+    rig.calibrate,
+    rig.emulate,
+):
+    app.command(command.__name__.rstrip("_"))(command)
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # Redirected output on Windows would otherwise be in a code page that lacks most symbols.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app()
+        app(prog_name="plal")
     except PlalError as error:
         sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(
+            f"Error: {error}. Check the path and its permissions, and close any program that has "
+            "the file open."
+        )

@@ -1,15 +1,49 @@
 """Arguments and output that the commands share."""
 
 import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from plal.campaign.errors import PlalError
+
+if TYPE_CHECKING:
+    from plal.campaign.rig import RigSpec
+    from plal.operations.campaign import Campaign
+
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The campaign's folder.")]
+SampleId = Annotated[
+    str, typer.Argument(metavar="ID", help="A sample's ID; the prefix is optional.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
 DryRunSide = Annotated[bool, typer.Option("--dry-run", help="Use the campaign's simulated side.")]
+By = Annotated[str | None, typer.Option(help="Who says so. By default, your login name.")]
+Why = Annotated[str, typer.Option("--why", "--reason", help="The reason, for the record.")]
 
 
 def print_json(value: object) -> None:
     print(json.dumps(value, allow_nan=False, default=str))
+
+
+def pairs(typed: Iterable[str] | None) -> dict[str, str]:
+    """Arguments of the form NAME=VALUE."""
+    found: dict[str, str] = {}
+    for text in typed or ():
+        name, equals, value = (part.strip() for part in text.partition("="))
+        if not equals or not name:
+            raise PlalError(f"'{text}' is not of the form NAME=VALUE, with no space around the =.")
+        if found.setdefault(name, value) != value:
+            raise PlalError(f"'{name}' is given twice. Keep one.")
+    return found
+
+
+@contextmanager
+def opened(folder: Path, dry_run: bool) -> "Iterator[tuple[Campaign, RigSpec]]":
+    from plal.operations.campaign import open_campaign
+    from plal.operations.folder import load_rig
+
+    with open_campaign(folder, simulated=dry_run) as campaign:
+        yield campaign, load_rig(folder)

@@ -1,0 +1,85 @@
+"""Commands that look at a campaign. Each first takes in what has arrived in the inbox."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from plal.cli.common import AsJson, DryRunSide, Folder, SampleId, opened, print_json
+
+
+def status(folder: Folder, dry_run: DryRunSide = False, as_json: AsJson = False) -> None:
+    """Show the verdict, the best recipe, and what to do next."""
+    from plal.operations.folder import Side
+    from plal.operations.status import campaign_status
+
+    with opened(folder, dry_run) as (campaign, rig):
+        spec, current = campaign_status(campaign, rig)
+    if as_json:
+        print_json(current.model_dump(mode="json"))
+        return
+    from plal.cli.showing import plain_console, show_status
+
+    console, simulated = plain_console(), Side(folder, simulated=True)
+    show_status(console, spec, current)
+    if not any(current.samples.values()) and not dry_run and simulated.database(spec).exists():
+        console.print(f"For the dry run, see `{simulated.command('status')}`.")
+
+
+def show(
+    folder: Folder, sample: SampleId, dry_run: DryRunSide = False, as_json: AsJson = False
+) -> None:
+    """Show one sample: its settings, measurements, records and history."""
+    from plal.operations.details import sample_details
+    from plal.operations.refreshing import refresh
+
+    with opened(folder, dry_run) as (campaign, rig):
+        refresh(campaign, rig)
+        with campaign.read() as ledger:
+            details = sample_details(ledger, sample)
+    if as_json:
+        print_json(details.as_json())
+        return
+    from plal.cli.showing import plain_console, show_grid
+
+    console = plain_console()
+    console.print(details.summary(), style="bold")
+    for grid in details.grids().values():
+        show_grid(console, grid)
+
+
+def export(
+    folder: Folder,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write this .csv or .xlsx file instead.")
+    ] = None,
+    dry_run: DryRunSide = False,
+    as_json: AsJson = False,
+) -> None:
+    """Print the samples as CSV, a row each."""
+    from plal.drivers.tables.writing import write_table
+    from plal.operations.exporting import sample_table
+    from plal.operations.refreshing import refresh
+
+    with opened(folder, dry_run) as (campaign, rig):
+        refresh(campaign, rig)
+        with campaign.read() as ledger:
+            headings, rows = sample_table(ledger.spec, ledger.samples(), simulated=dry_run)
+    if output or not as_json:
+        write_table(rows, output or sys.stdout, headings=headings)
+    if as_json:
+        print_json(rows)
+
+
+def report(folder: Folder, dry_run: DryRunSide = False, as_json: AsJson = False) -> None:
+    """Write the report: one HTML file that opens offline."""
+    from plal.operations.reporting import write_report
+    from plal.operations.status import campaign_status
+
+    with opened(folder, dry_run) as (campaign, rig):
+        path = write_report(campaign, campaign_status(campaign, rig)[1])
+    if as_json:
+        print_json({"report": path})
+    else:
+        print(f"Report: {path.resolve()}")

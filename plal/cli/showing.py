@@ -1,0 +1,99 @@
+"""Status, batches and tables, as the terminal shows them."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+
+from plal.campaign.findings import Assessment
+from plal.campaign.spec import CampaignSpec
+from plal.campaign.wording import count, recipe_in_words, values_in_words
+from plal.report.answer import Grid, chances_in_words, headline, outcome_grid
+
+if TYPE_CHECKING:
+    from plal.operations.status import CampaignStatus
+
+_LINES_SHOWN = 12
+
+
+def plain_console(*, stderr: bool = False) -> Console:
+    """Names and notes are the user's, so nothing in them is read as markup."""
+    console = Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    if not console.is_terminal:
+        console.width = 200
+    return console
+
+
+def show_grid(console: Console, grid: Grid) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for title in grid.headings:
+        table.add_column(title, overflow="fold")
+    for row in grid.rows:
+        table.add_row(*row)
+    console.print(Padding(table, (1, 0, 1, 2), expand=False), soft_wrap=False)
+
+
+def show_list(console: Console, title: str, lines: Sequence[str]) -> None:
+    if not lines:
+        return
+    console.print(f"\n{title}", style="bold")
+    for line in lines[:_LINES_SHOWN]:
+        console.print(f"  - {line}")
+    if len(lines) > _LINES_SHOWN:
+        console.print(f"  and {len(lines) - _LINES_SHOWN} more, which --json lists")
+
+
+def show_assessment(
+    console: Console, spec: CampaignSpec, label: str, assessment: Assessment
+) -> None:
+    console.print(f"{label}: {recipe_in_words(spec, assessment.recipe)}", style="bold")
+    show_grid(console, outcome_grid(spec, assessment))
+    console.print(chances_in_words(assessment))
+
+
+def show_status(console: Console, spec: CampaignSpec, status: "CampaignStatus") -> None:
+    side = " (dry run: all data are synthetic)" if status.simulated else ""
+    verdict = headline(status.verdict, budget_exhausted=status.budget_exhausted)
+    console.print(f"{status.name}{side}")
+    console.print(f"\n{verdict} [{status.verdict}]", style="bold")
+    console.print(f"{status.reason}\n")
+    if status.best is not None:
+        label = "Recipe" if status.verdict == "met" else "Best recipe so far"
+        show_assessment(console, spec, label, status.best)
+    console.print(_samples_in_words(status))
+    show_list(
+        console,
+        "Open samples",
+        [
+            f"{one.sample}  {recipe_in_words(spec, one.recipe)}: needs {one.needs}"
+            for one in status.open_samples
+        ],
+    )
+    show_list(console, "Vials ordered", list(_orders_in_words(spec, status)))
+    show_list(console, "Waiting for you", status.attention)
+    show_list(console, "Worth a look", [*status.notices, *status.flags])
+    if status.foreign_records:
+        console.print(
+            f"\nThe inbox also holds {count(status.foreign_records, 'record')} of other work."
+        )
+    console.print(f"\nNext: {status.next_step}")
+
+
+def _samples_in_words(status: "CampaignStatus") -> str:
+    states = [f"{number} {state}" for state, number in status.samples.items() if number]
+    excluded = f" ({status.excluded} excluded)" if status.excluded else ""
+    beam = f" The beam was on for {status.beam_minutes:.0f} min." if status.beam_minutes else ""
+    return (
+        f"Samples: {', '.join(states) or 'none yet'}{excluded}. "
+        f"The search has used {status.spent} of its {status.max_samples}.{beam}"
+    )
+
+
+def _orders_in_words(spec: CampaignSpec, status: "CampaignStatus") -> Iterable[str]:
+    for order in reversed(status.orders):
+        vials = ", ".join(f"{name} {mark}" for name, mark in order.vials.items())
+        pooled = f" Passes, pooled: {values_in_words(spec, order.pooled)}." if order.pooled else ""
+        yield f"{recipe_in_words(spec, order.recipe)}: {vials}.{pooled}"

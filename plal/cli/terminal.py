@@ -1,0 +1,126 @@
+"""The live view of a run, and the keyboard that answers its prompts."""
+
+import getpass
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from queue import Empty, SimpleQueue
+from threading import Thread
+
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.text import Text
+
+from plal.campaign.delivery import Progress
+from plal.campaign.errors import PlalError
+from plal.campaign.samples import Sample
+from plal.campaign.wording import chance, clock, count, recipe_in_words
+from plal.cli.showing import plain_console
+from plal.operations.attendant import Attendant
+from plal.operations.learning import Model
+from plal.store.prompts import Answer, Prompt
+
+_WORDS = {"yes": "y", "skip": "s", "quit": "q"}
+
+
+class Terminal(Attendant):
+    def __init__(self, *, stderr: bool):
+        self._console = plain_console(stderr=stderr)
+        self._spinner = Spinner("line")
+        self._live = Live(
+            self._spinner, console=self._console, transient=True, redirect_stdout=False
+        )
+        self._doing = ""
+        self._best = ""
+        self._cue: str | None = None
+        self._version: int | None = None
+        self._keyboard: SimpleQueue[tuple[float, str]] | None = None
+        self._asked_at = 0.0
+
+    @contextmanager
+    def showing(self) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            self._live.stop()
+
+    def step(self, text: str, sample: Sample | None = None) -> None:
+        self._doing = f"Batch {sample.batch}, {sample.name}: {text}" if sample else text
+        self._show(self._doing)
+        if self._console.is_terminal:
+            self._live.start()
+
+    def say(self, text: str) -> None:
+        self._console.print(text)
+
+    def beam(self, progress: Progress) -> None:
+        # Only Rich's own thread draws, so a frozen terminal cannot hold up the beam's watcher.
+        left = clock(progress.total_seconds - progress.beam_seconds)
+        self._show(f"{self._doing}, {left} left (Ctrl-C stops the beam)")
+        if progress.cue and progress.cue != self._cue:
+            self._console.bell()
+            self._console.print(progress.cue, style="bold reverse")
+        self._cue = progress.cue
+
+    def retrained(self, model: Model) -> None:
+        findings, spec = model.findings, model.spec
+        if findings.best is None or model.version == self._version:
+            return
+        self._version = model.version
+        self._best = (
+            f"Best so far: {recipe_in_words(spec, findings.best.recipe)} "
+            f"({chance(findings.best.chance_on_target)} chance that it is on target)"
+        )
+        self._console.print(
+            f"After {count(findings.trained_on, 'sample')}. {self._best}", style="bold"
+        )
+
+    def ask(self, prompt: Prompt) -> None:
+        self._live.stop()
+        heading, *steps = prompt.text.splitlines()
+        self._console.print(f"\n{heading}", style="bold")
+        for step in steps:
+            self._console.print(f"  - {step}")
+        self._offer(prompt)
+        if self._keyboard is None:
+            self._keyboard = SimpleQueue()
+            Thread(target=_read_lines, args=(self._keyboard,), daemon=True).start()
+
+    def reply(self, prompt: Prompt) -> Answer | None:
+        assert self._keyboard is not None
+        try:
+            typed_at, line = self._keyboard.get_nowait()
+        except Empty:
+            return None
+        if not line:
+            raise PlalError(
+                "A person must confirm each sample, but there is no keyboard to read. Run this in "
+                "a terminal, or work step by step with `plal suggest` and `plal record`."
+            )
+        # A key pressed during the last sample must not fire this one.
+        if sys.stdin.isatty() and typed_at < self._asked_at:
+            return None
+        word = line.strip().lower()
+        if (choice := _WORDS.get(word, word)) in prompt.choices:
+            return Answer(choice, getpass.getuser())
+        self._offer(prompt)
+        return None
+
+    def _offer(self, prompt: Prompt) -> None:
+        self._console.print(
+            "  ".join(f"[{key}] {meaning}" for key, meaning in prompt.choices.items())
+        )
+        self._console.print("> ", end="" if self._console.is_terminal else "\n")
+        self._asked_at = time.monotonic()
+
+    def _show(self, text: str) -> None:
+        self._spinner.text = Text(f"{text}\n  {self._best}".rstrip())
+
+
+def _read_lines(keyboard: "SimpleQueue[tuple[float, str]]") -> None:
+    # Unbuffered, since Python cannot exit while a thread waits inside buffered standard input.
+    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stdin:
+        for line in stdin:
+            keyboard.put((time.monotonic(), line.decode(errors="replace")))
+    keyboard.put((time.monotonic(), ""))

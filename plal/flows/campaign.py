@@ -1,0 +1,109 @@
+"""The closed loop, as a Prefect flow."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event, Thread
+
+import httpx
+from prefect import flow, get_client, task
+from prefect.cache_policies import NO_CACHE
+from prefect.context import FlowRunContext
+
+from plal.campaign.errors import PlalError
+from plal.operations.attendant import Attendant
+from plal.operations.running import Run, RunRequest, open_run
+from plal.operations.stopping import StoppedError, StopRequests, request_stop
+
+_CANCEL_POLL_S = 0.3
+
+
+@dataclass
+class Bench:
+    """The terminal's side of a run. It reaches the flow beside Prefect, never as a parameter."""
+
+    attendant: Attendant
+    stops: StopRequests
+    outcome: str | None = None
+    error: PlalError | None = None
+    """Kept here as well as raised, since a lost server would put its own error in the way."""
+
+
+bench: ContextVar[Bench] = ContextVar("bench")
+
+# Spelt out, so that no Prefect setting can skip or repeat a step.
+_exactly_once = task(cache_policy=NO_CACHE, persist_result=False, retries=0)
+
+
+@_exactly_once
+def plan_batch(run: Run) -> bool:
+    return run.plan()
+
+
+@_exactly_once
+def make_sample(run: Run, sample_id: int) -> None:
+    run.make(sample_id)
+
+
+@_exactly_once
+def collect_results(run: Run) -> None:
+    run.collect()
+
+
+@_exactly_once
+def retrain_models(run: Run) -> str:
+    return run.retrain().findings.verdict.status
+
+
+@flow(name="campaign", retries=0, persist_result=False)
+def campaign_flow(
+    folder: str, dry_run: bool = False, rig_file: str | None = None, unattended: bool = False
+) -> str:
+    """Run or resume a campaign. Each step asks the database where the campaign stands."""
+    request = RunRequest(Path(folder), dry_run, Path(rig_file) if rig_file else None, unattended)
+    here = bench.get(None) or Bench(Attendant(), StopRequests(request.folder))
+    try:
+        with (
+            _stop_when_cancelled(request.folder),
+            open_run(request, here.attendant, here.stops) as run,
+        ):
+            while True:
+                for sample in run.planned():
+                    make_sample.with_options(task_run_name=f"make {sample.label}")(run, sample.id)
+                collect_results(run)
+                verdict = retrain_models(run)
+                if not plan_batch(run):
+                    break
+        here.outcome = verdict
+    except StoppedError:
+        here.outcome = "paused"
+    except PlalError as error:
+        here.error = error
+        raise
+    return here.outcome
+
+
+@contextmanager
+def _stop_when_cancelled(folder: Path) -> Iterator[None]:
+    """Prefect itself passes a cancel on only to runs that a worker started."""
+    context = FlowRunContext.get()
+    assert context is not None
+    assert context.flow_run is not None
+    run_id, ended = context.flow_run.id, Event()
+
+    def watch() -> None:
+        with get_client(sync_client=True) as client:
+            while not ended.wait(_CANCEL_POLL_S):
+                with suppress(httpx.HTTPError):
+                    state = client.read_flow_run(run_id).state
+                    if state and (state.is_cancelling() or state.is_cancelled()):
+                        request_stop(folder)
+                        return
+
+    Thread(target=watch, name="cancel watch", daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()

@@ -1,0 +1,36 @@
+"""Running the campaign flow from this process, with a server to report to."""
+
+import httpx
+
+from plal.campaign.errors import PlalError
+from plal.flows.server import prefect_server
+from plal.operations.attendant import Attendant
+from plal.operations.folder import load_spec
+from plal.operations.running import RunRequest
+from plal.operations.stopping import StopRequests
+from plal.store.location import refuse_unsafe_location
+
+
+def run_campaign(request: RunRequest, attendant: Attendant) -> str:
+    """The verdict that the run ended with, or "paused"."""
+    stops = StopRequests(request.folder)
+    side, _ = request.checked()
+    database = side.database(load_spec(request.folder))
+    refuse_unsafe_location(database)
+    attendant.step("Starting Prefect")
+    with prefect_server(database.parent / ".prefect") as server:
+        from plal.flows.campaign import Bench, bench, campaign_flow
+
+        server.wait_until_ready()
+        bench.set(here := Bench(attendant, stops))
+        rig_file = str(request.rig_file) if request.rig_file else None
+        try:
+            campaign_flow(str(request.folder), request.dry_run, rig_file, request.unattended)
+        except httpx.HTTPError as error:
+            # Only Prefect's own history of the run is the poorer for it.
+            if here.outcome is None:
+                raise here.error or PlalError(
+                    f"The Prefect server at {server.api_url} failed ({error}). Nothing is lost: "
+                    "run the same command to carry on."
+                ) from None
+    return here.outcome or "paused"

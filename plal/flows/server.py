@@ -1,0 +1,125 @@
+"""Starting and stopping a private Prefect server. Nothing here imports Prefect itself."""
+
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+
+from plal.campaign.errors import PlalError
+
+START_TIMEOUT_S = 180
+
+_CLIENT_DEFAULTS = {
+    "PREFECT_LOGGING_LEVEL": "INFO",
+    # The run's log goes to the server; the terminal is for the person at the bench.
+    "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
+    "PREFECT_LOGGING_INTERNAL_LEVEL": "CRITICAL",
+    # The default spends minutes on a server that has gone, and our truth is not there anyway.
+    "PREFECT_CLIENT_MAX_RETRIES": "2",
+}
+
+
+@dataclass(frozen=True)
+class Server:
+    api_url: str
+    home: Path
+    own: bool
+
+    def wait_until_ready(self) -> None:
+        try:
+            answer = httpx.get(
+                f"{self.api_url}/health", timeout=START_TIMEOUT_S if self.own else 15
+            )
+        except httpx.HTTPError as error:
+            raise PlalError(self._not_answering(error)) from None
+        if answer.is_server_error:
+            raise PlalError(self._not_answering(answer.reason_phrase))
+        if self.own:
+            (self.home / "ready").touch()
+
+    def _not_answering(self, cause: object) -> str:
+        if self.own:
+            return (
+                f"The Prefect server did not start ({cause}); {self.home / 'server.log'} says why. "
+                f"{self.home} holds only run history, so it is safe to delete it and try again."
+            )
+        return (
+            f"The Prefect server at {self.api_url} does not answer ({cause}). Start it, or unset "
+            "PREFECT_API_URL so that plal runs its own."
+        )
+
+
+@contextmanager
+def prefect_server(home: Path, *, with_ui: bool = False) -> Iterator[Server]:
+    """Point this process at the server in `PREFECT_API_URL`, or else at one of our own.
+
+    Prefect reads its settings when it is imported, so import it inside this block.
+    """
+    home = home.resolve()
+    home.mkdir(parents=True, exist_ok=True)
+    os.environ["PREFECT_HOME"] = str(home)
+    os.environ.update(_CLIENT_DEFAULTS | dict(os.environ))
+    # A lab's web proxy must not be handed our secret.
+    exempt = os.environ.get("no_proxy", os.environ.get("NO_PROXY", ""))
+    os.environ.update(no_proxy=f"127.0.0.1,{exempt}")
+    if api_url := os.environ.get("PREFECT_API_URL"):
+        yield Server(api_url.rstrip("/"), home, own=False)
+        return
+    secret = f"plal:{secrets.token_urlsafe(24)}"
+    with _spawned(home, secret, with_ui=with_ui) as address:
+        os.environ.update(PREFECT_API_URL=f"{address}/api", PREFECT_API_AUTH_STRING=secret)
+        try:
+            yield Server(f"{address}/api", home, own=True)
+        finally:
+            for name in ("PREFECT_API_URL", "PREFECT_API_AUTH_STRING"):
+                os.environ.pop(name, None)
+
+
+@contextmanager
+def _spawned(home: Path, secret: str, *, with_ui: bool) -> Iterator[str]:
+    data = home / "data"
+    if not (home / "ready").exists():
+        # A first start that was killed leaves Prefect's database half made.
+        shutil.rmtree(data, ignore_errors=True)
+    data.mkdir(exist_ok=True)
+    environment = os.environ | {
+        "PREFECT_HOME": str(data),
+        "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{data / 'prefect.db'}",
+        "PREFECT_SERVER_API_AUTH_STRING": secret,
+        "PREFECT_API_AUTH_STRING": secret,
+        "PREFECT_SERVER_UI_ENABLED": str(with_ui),
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(data / "ui"),
+        "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+        "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
+    }
+    with (
+        (home / "server.log").open("wb") as log,
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", "plal.flows.server_process", str(os.getpid())],
+            env=environment,
+            cwd=data,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            text=True,
+            # Ctrl-C is for the run, which needs the server a moment longer.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        ) as process,
+    ):
+        try:
+            assert process.stdout is not None
+            yield process.stdout.readline().strip()
+        finally:
+            process.terminate()
+            try:
+                process.wait(timeout=5)
+            except subprocess.TimeoutExpired:
+                process.kill()

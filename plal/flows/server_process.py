@@ -1,0 +1,41 @@
+"""The Prefect server, as a child process that never outlives its parent."""
+
+import os
+import socket
+import sys
+import threading
+import time
+
+import psutil
+
+_PARENT_POLL_S = 0.25
+
+
+def _exit_with(parent: psutil.Process) -> None:
+    try:
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_PARENT_POLL_S)
+    finally:
+        os._exit(0)
+
+
+def main(parent_id: int) -> None:
+    threading.Thread(target=_exit_with, args=(psutil.Process(parent_id),), daemon=True).start()
+    # Listening at once tells the parent the port, so that both can load Prefect side by side.
+    listener = socket.create_server(("127.0.0.1", 0))
+    address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    print(address, flush=True)
+    sys.stdout = sys.stderr
+    os.environ.update(
+        PREFECT_API_URL=f"{address}/api", PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS=address
+    )
+
+    import uvicorn
+    from prefect.server.api.server import create_app
+
+    config = uvicorn.Config(create_app(final=True), log_level="warning", timeout_keep_alive=30)
+    uvicorn.Server(config).run(sockets=[listener])
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))

@@ -1,0 +1,64 @@
+"""How a run talks to whoever is at the bench."""
+
+import time
+from collections.abc import Callable
+
+from plal.campaign.delivery import Progress
+from plal.campaign.samples import Sample
+from plal.operations.campaign import Campaign
+from plal.operations.learning import Model
+from plal.operations.stopping import StopRequests
+from plal.store.prompts import Answer, Prompt, add_prompt, answer_to, give_answer
+
+POLL_S = 0.1
+WITHDRAWN = Answer("withdrawn", "plal")
+
+
+class Attendant:
+    """Shows nothing and answers nothing, which leaves the prompts to other processes."""
+
+    def step(self, text: str, sample: Sample | None = None) -> None:
+        """What the run is doing now."""
+
+    def say(self, text: str) -> None:
+        """Something that should stay on the screen."""
+
+    def beam(self, progress: Progress) -> None:
+        """Called by the thread that watches the beam, so it must be quick."""
+
+    def retrained(self, model: Model) -> None: ...
+
+    def ask(self, prompt: Prompt) -> None: ...
+
+    def reply(self, prompt: Prompt) -> Answer | None:
+        """The answer, if one has been given since the prompt was shown. It never waits."""
+        return None
+
+
+def ask_person(
+    campaign: Campaign,
+    attendant: Attendant,
+    stops: StopRequests,
+    sample: Sample,
+    text: str,
+    choices: dict[str, str],
+    is_moot: Callable[[], bool],
+) -> Answer:
+    """Wait for the first answer from any process. `WITHDRAWN` if the question has lapsed."""
+    with campaign.write() as ledger:
+        prompt = add_prompt(ledger.connection, sample.id, text, choices)
+    try:
+        attendant.ask(prompt)
+        while True:
+            stops.raise_if_any()
+            if answer := attendant.reply(prompt) or (WITHDRAWN if is_moot() else None):
+                with campaign.write() as ledger:
+                    give_answer(ledger.connection, prompt.id, answer)
+            with campaign.read() as ledger:
+                if answer := answer_to(ledger.connection, prompt.id):
+                    return answer
+            time.sleep(POLL_S)
+    finally:
+        # A confirmation must never outlive the run that asked for it.
+        with campaign.write() as ledger:
+            give_answer(ledger.connection, prompt.id, WITHDRAWN)

@@ -1,0 +1,132 @@
+"""An open campaign: its folder, its database, and the spec that is in force."""
+
+import getpass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from plal.campaign.errors import PlalError
+from plal.campaign.revisions import Conversion, conversion_between
+from plal.campaign.sample_ids import SIMULATED_PREFIX, default_prefix
+from plal.campaign.samples import AUTOMATIC, Sample, Signature
+from plal.campaign.spec import CampaignSpec
+from plal.operations.folder import Side, load_spec
+from plal.operations.settling import settle
+from plal.store.blocks import add_block
+from plal.store.database import Database
+from plal.store.ledger import Ledger
+from plal.store.location import refuse_unsafe_location
+from plal.store.revisions import Revision, add_revision, current_revision
+
+
+class Campaign:
+    """Every transaction sees the latest recorded spec, whichever process recorded it."""
+
+    def __init__(self, side: Side, database: Database):
+        self.side = side
+        self.database = database
+
+    @contextmanager
+    def read(self) -> Iterator[Ledger]:
+        with self.database.read() as connection:
+            yield self._ledger(connection, current_revision(connection))
+
+    @contextmanager
+    def write(self, *, keep: bool = True) -> Iterator[Ledger]:
+        with self.database.write(keep=keep) as connection:
+            yield self._ledger(connection, current_revision(connection))
+
+    def adopt(self, spec: CampaignSpec) -> None:
+        """Record `spec` as a new revision, if it is one."""
+        with self.database.read() as connection:
+            if _is_in_force(spec, current_revision(connection)):
+                return
+        with self.database.write() as connection:
+            self.revised(connection, spec)
+
+    def revised(self, connection: Connection, spec: CampaignSpec) -> Ledger:
+        current = current_revision(connection)
+        if current is None:
+            return self._ledger(connection, add_revision(connection, spec, Conversion()))
+        before = self._ledger(connection, current)
+        if _is_in_force(spec, current):
+            return before
+        samples = before.samples()
+        typed = {name for sample in samples for name in sample.named("value")}
+        conversion = conversion_between(before.spec, spec, typed) if samples else Conversion()
+        ledger = self._ledger(connection, add_revision(connection, spec, conversion))
+        if _how_measured(spec) != _how_measured(before.spec):
+            settle(ledger, ledger.samples())
+        if samples and _changes_a_condition(before.spec, spec):
+            add_block(connection, f"conditions of revision {ledger.revision}", AUTOMATIC)
+        return ledger
+
+    def _ledger(self, connection: Connection, revision: Revision | None) -> Ledger:
+        if revision is None:
+            raise PlalError(f"{self.database.path} holds no campaign yet. Run `plal status` first.")
+        spec, salt = revision.spec, self.database.salt
+        real_prefix = spec.prefix or default_prefix(spec.name, salt)
+        prefix = SIMULATED_PREFIX if self.side.simulated else real_prefix
+        return Ledger(connection, spec, revision.id, prefix, id_offset=salt // 1000 + 300)
+
+
+@contextmanager
+def open_campaign(
+    folder: Path, *, simulated: bool = False, create: bool = False
+) -> Iterator[Campaign]:
+    """Open a side, taking in any edit to its spec. Only a run creates the simulated side."""
+    side, spec = Side(folder, simulated), load_spec(folder)
+    if simulated and not create and not side.database(spec).exists():
+        raise PlalError(f"{folder} has had no dry run. Start one with `{side.command('run')}`.")
+    with _open_database(side, spec) as database:
+        campaign = Campaign(side, database)
+        campaign.adopt(spec)
+        yield campaign
+
+
+def peek_at_real_samples(folder: Path) -> tuple[CampaignSpec, list[Sample]]:
+    """The real samples as the spec on disk reads them, leaving the database as it is."""
+    side, spec = Side(folder, simulated=False), load_spec(folder)
+    if not side.database(spec).exists():
+        return spec, []
+    with _open_database(side, spec) as database, database.write(keep=False) as connection:
+        return spec, Campaign(side, database).revised(connection, spec).samples()
+
+
+def signed_by(name: str | None, why: str = "") -> Signature:
+    return Signature(name or getpass.getuser(), why)
+
+
+def _open_database(side: Side, spec: CampaignSpec) -> Database:
+    path = side.database(spec)
+    refuse_unsafe_location(path)
+    if not path.exists():
+        # Starting afresh would hide the campaign's data, and reuse its budget.
+        usual = side.root / "plal.db"
+        if usual.exists():
+            raise PlalError(f"The campaign's data are in {usual}. Move that file to {path}.")
+        if not side.simulated and any(side.backups.glob("*.db")):
+            raise PlalError(
+                f"The database {path} is missing. Put it back, or copy the newest file in "
+                f"{side.backups} there. To start afresh, move that folder away."
+            )
+    return Database(path, simulated=side.simulated)
+
+
+def _is_in_force(spec: CampaignSpec, revision: Revision | None) -> bool:
+    return revision is not None and revision.spec.model_dump_json() == spec.model_dump_json()
+
+
+def _how_measured(spec: CampaignSpec) -> object:
+    outputs = {
+        name: (output.source, output.unit, output.wavelength_nm, output.has_goal)
+        for name, output in spec.outputs.items()
+    }
+    return outputs, spec.dls, spec.uvvis
+
+
+def _changes_a_condition(old: CampaignSpec, new: CampaignSpec) -> bool:
+    """Writing down a condition that was left unstated changes nothing at the bench."""
+    return any(new.conditions.get(name, value) != value for name, value in old.conditions.items())

@@ -1,0 +1,79 @@
+"""New campaign folders, from the examples that ship with plal."""
+
+import csv
+from importlib.resources import files
+from pathlib import Path
+
+import tomlkit
+
+from plal.campaign.errors import PlalError, suggest_from
+from plal.campaign.quantities import Recipe
+from plal.operations.folder import RIG_FILE, SPEC_FILE, Side, load_spec
+from plal.operations.simulation import TwinSource, discard_dry_run, save_twin
+
+DEMO_EXAMPLE = "magnesium"
+DEMO_TWIN_SEED = 1
+_DEMO_NAME = "mg-demo"
+# Far from what the middle of the ranges gives, and wide enough to confirm at magnesium's noise.
+_DEMO_TARGETS = {"size": 140, "absorbance": 0.75}
+_DEMO_TOLERANCE = "20%"
+_DEMO_BUDGET = 60
+
+
+def examples() -> list[str]:
+    folders = files("plal.configs").iterdir()
+    return sorted(folder.name for folder in folders if (folder / SPEC_FILE).is_file())
+
+
+def create_campaign(folder: Path, example: str, name: str | None = None) -> None:
+    if example not in examples():
+        raise PlalError(f"There is no example '{example}': {suggest_from(example, examples())}")
+    for file_name in (SPEC_FILE, RIG_FILE):
+        if (folder / file_name).exists():
+            raise PlalError(f"{folder} already has a {file_name}. Choose another folder.")
+    (folder / "inbox").mkdir(parents=True, exist_ok=True)
+    source = files("plal.configs") / example
+    spec = tomlkit.parse((source / SPEC_FILE).read_text(encoding="utf-8"))
+    spec["name"] = name or folder.resolve().name
+    (folder / RIG_FILE).write_bytes((source / RIG_FILE).read_bytes())
+    (folder / SPEC_FILE).write_text(tomlkit.dumps(spec), encoding="utf-8")
+
+
+def prepare_demo(folder: Path, seed: int) -> None:
+    """A campaign whose dry run is to start afresh, on a twin of the synthetic magnesium table."""
+    if not (folder / SPEC_FILE).exists():
+        create_campaign(folder, DEMO_EXAMPLE, _DEMO_NAME)
+    if load_spec(folder).name != _DEMO_NAME or Side(folder, simulated=False).backups.exists():
+        raise PlalError(
+            f"{folder} is a campaign of its own. Give the demo another folder, or rehearse this "
+            f"campaign with `{Side(folder, simulated=True).command('run')}`."
+        )
+    discard_dry_run(folder)
+    document = tomlkit.parse((folder / SPEC_FILE).read_text(encoding="utf-8"))
+    document.update(seed=seed, max_samples=_DEMO_BUDGET)
+    for name, target in _DEMO_TARGETS.items():
+        document["outputs"][name].update(target=target, tolerance=_DEMO_TOLERANCE)
+    (folder / SPEC_FILE).write_text(tomlkit.dumps(document), encoding="utf-8")
+    spec = load_spec(folder)
+    source = TwinSource(
+        spec=spec,
+        model="gp",
+        seed=DEMO_TWIN_SEED,
+        origin="a synthetic table, drawn from a magnesium study's summary statistics",
+        rows=_synthetic_rows(
+            {*spec.parameters, *spec.outputs}, spec.uvvis.mg_per_ml_per_absorbance or 1
+        ),
+    )
+    save_twin(folder, source)
+
+
+def _synthetic_rows(names: set[str], mg_per_ml_per_absorbance: float) -> list[Recipe]:
+    table = files("plal.configs") / DEMO_EXAMPLE / "synthetic_runs.csv"
+    rows = csv.DictReader(table.read_text(encoding="utf-8").splitlines())
+    return [
+        {
+            **{name: float(cell) for name, cell in row.items() if name in names},
+            "concentration": mg_per_ml_per_absorbance * float(row["absorbance"]),
+        }
+        for row in rows
+    ]

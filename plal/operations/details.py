@@ -1,0 +1,148 @@
+"""All that is known of one sample."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from plal.campaign.readings import Reading, Spectrum
+from plal.campaign.samples import Sample
+from plal.campaign.spec import CampaignSpec
+from plal.campaign.wording import figure, heading, setting, with_interval
+from plal.operations.matching import find_sample
+from plal.report.answer import Grid
+from plal.store.history import Event, history_of
+from plal.store.ledger import Ledger
+from plal.store.records import Record, records_of
+
+
+@dataclass(frozen=True)
+class SampleDetails:
+    spec: CampaignSpec
+    sample: Sample
+    records: list[Record]
+    history: list[Event]
+
+    def summary(self) -> str:
+        sample = self.sample
+        excluded = f", excluded ({sample.fact('excluded')})" if sample.excluded else ""
+        return f"{sample.name}: {sample.state}{excluded}, batch {sample.batch}. {sample.reason}"
+
+    def grids(self) -> dict[str, Grid]:
+        grids = {
+            "Settings": self._settings(),
+            "Results": self._results(),
+            "Measurements": self._measurements(),
+            "Records": self._records(),
+            "History": self._history(),
+        }
+        return {title: grid for title, grid in grids.items() if grid.rows}
+
+    def as_json(self) -> dict[str, Any]:
+        sample = self.sample
+        return {
+            "sample": sample.name,
+            "state": sample.state,
+            "batch": sample.batch,
+            "requested": sample.requested,
+            "delivered": sample.delivered,
+            "recipe": sample.recipe,
+            "beam_seconds": sample.beam_seconds,
+            "proposal": sample.proposal,
+            "values": sample.values,
+            **sample.results,
+            "records": [
+                {"record": record.label, "file": record.file_name, **vars(record.filing)}
+                | {"reading": record.reading.model_dump(mode="json", exclude_none=True)}
+                for record in self.records
+            ],
+            "history": [event._asdict() for event in self.history],
+        }
+
+    def _settings(self) -> Grid:
+        columns = (self.sample.requested, self.sample.delivered, self.sample.recipe)
+        rows = [
+            [heading(name, parameter.unit), *(setting(column.get(name, "")) for column in columns)]
+            for name, parameter in self.spec.parameters.items()
+        ]
+        return Grid(["parameter", "requested", "delivered", "counted as"], rows)
+
+    def _results(self) -> Grid:
+        predicted, values = self.sample.proposal.get("predicted", {}), self.sample.values
+        rows = [
+            [
+                heading(name, output.unit),
+                with_interval(*(predicted[name][key] for key in ("mean", "low", "high")))
+                if name in predicted
+                else "",
+                figure(values[name]) if name in values else "",
+            ]
+            for name, output in self.spec.outputs.items()
+        ]
+        return Grid(["output", "predicted beforehand (90%)", "result"], rows)
+
+    def _measurements(self) -> Grid:
+        rows = [
+            [
+                name,
+                one["date"].replace("T", " "),
+                figure(one["value"]),
+                "" if one["raw"] is None else figure(one["raw"]),
+                str(len(one["records"])),
+                "counts"
+                if one["counts"]
+                else "stability series"
+                if one["complete"]
+                else "incomplete",
+                " ".join(one["flags"]),
+            ]
+            for name, series in self.sample.results["measurements"].items()
+            for one in series
+        ]
+        return Grid(["measurement of", "date", "value", "raw", "records", "use", "flags"], rows)
+
+    def _records(self) -> Grid:
+        held = self.sample.results["held"]
+        rows = [
+            [
+                record.label,
+                record.reading.sample or "",
+                _in_brief(record.reading),
+                record.file_name,
+                held.get(record.label) or f"{record.filing.standing} {record.why}",
+            ]
+            for record in self.records
+        ]
+        return Grid(["record", "name", "reading", "file", "standing"], rows)
+
+    def _history(self) -> Grid:
+        rows = [
+            [
+                f"{at.astimezone():%Y-%m-%d %H:%M}",
+                what,
+                "" if value is None else str(value),
+                who,
+                why,
+            ]
+            for at, what, value, who, why in self.history
+        ]
+        return Grid(["when", "what", "to", "who", "why"], rows)
+
+
+def _in_brief(reading: Reading) -> str:
+    if isinstance(reading, Spectrum):
+        return f"spectrum, {min(reading.wavelength_nm):.0f} to {max(reading.wavelength_nm):.0f} nm"
+    stated = {
+        "number mean {} nm": reading.number_mean_nm,
+        "Z-average {} nm": reading.z_average_nm,
+        "zeta {} mV": reading.zeta_mv,
+    }
+    return ", ".join(
+        words.format(figure(value)) for words, value in stated.items() if value is not None
+    )
+
+
+def sample_details(ledger: Ledger, name: str) -> SampleDetails:
+    sample = find_sample(ledger.samples(), name)
+    connection = ledger.connection
+    return SampleDetails(
+        ledger.spec, sample, records_of(connection, sample.id), history_of(connection, sample.id)
+    )

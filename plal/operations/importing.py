@@ -1,0 +1,185 @@
+"""`plal import`: instrument files and tables of past experiments, all or nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from plal.campaign.errors import PlalError
+from plal.campaign.samples import AUTOMATIC, Signature
+from plal.campaign.spec import CampaignSpec
+from plal.campaign.wording import count
+from plal.drivers.exports import Export, NotAnExportError, read_export
+from plal.drivers.tables.experiments import Experiments, has_recipes, read_experiments
+from plal.operations.campaign import Campaign
+from plal.operations.filing import Clerk
+from plal.operations.matching import Match, Matcher, find_sample
+from plal.operations.merging import merge_rows, refuse_synthetic_rows
+from plal.operations.settling import settle
+from plal.store import imports, records
+from plal.store.ledger import Ledger
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user says where the files do not settle it."""
+
+    mapping: dict[str, str] = field(default_factory=dict)
+    """Headings to names in a table; record names to samples in an instrument file."""
+    sheet: str | None = None
+    where: dict[str, str] = field(default_factory=dict)
+    decimal: str | None = None
+    sample: str | None = None
+
+
+@dataclass(frozen=True)
+class FileImported:
+    file: str
+    understood: list[str]
+    added: int
+    corrected: int
+    known: int
+    notes: list[str]
+
+    def account(self) -> list[str]:
+        tally = f"{self.added} new, {self.corrected} corrected, {self.known} already known."
+        return [self.file, *(f"  {line}" for line in (*self.understood, tally, *self.notes))]
+
+
+@dataclass(frozen=True)
+class Imported:
+    number: int | None
+    """What `withdraw` takes. None if nothing was stored."""
+    files: list[FileImported]
+
+
+def import_files(
+    campaign: Campaign, paths: Sequence[Path], hints: Hints, signed: Signature, *, preview: bool
+) -> Imported:
+    with campaign.read() as ledger:
+        spec = ledger.spec
+    # Parsing comes first, so that the database is locked only briefly.
+    contents = [(path, _read(path, spec, hints)) for path in paths]
+    archive = None if preview else campaign.side.archive
+    with campaign.write(keep=not preview) as ledger:
+        number = imports.add_import(ledger.connection, [path.name for path in paths], signed.by)
+        clerk = Clerk(ledger, replace(signed, import_id=number), archive, made_by_hand=True)
+        # Tables first, since the instrument files may be about their samples.
+        files = [
+            _store_table(clerk, path, content, campaign.side.simulated)
+            for path, content in contents
+            if isinstance(content, Experiments)
+        ]
+        files += [
+            _store_export(clerk, path, content, hints)
+            for path, content in contents
+            if isinstance(content, Export)
+        ]
+    changed = any(file.added or file.corrected for file in files)
+    return Imported(number if changed and not preview else None, files)
+
+
+def import_results_table(campaign: Campaign, path: Path) -> None:
+    """Results for samples that are already planned. It never adds a sample."""
+    with campaign.read() as ledger:
+        spec = ledger.spec
+    table = read_experiments(path, spec)
+    if any(row.sample is None or row.recipe for row in table.rows):
+        raise PlalError(f"{path.name} is more than IDs and results. Take it in with `plal import`.")
+    with campaign.write() as ledger:
+        number = imports.add_import(ledger.connection, [path.name], AUTOMATIC.by)
+        signed = replace(AUTOMATIC, import_id=number)
+        clerk = Clerk(ledger, signed, campaign.side.archive, made_by_hand=True)
+        _store_table(clerk, path, table, campaign.side.simulated)
+
+
+def withdraw(campaign: Campaign, number: int, signed: Signature) -> list[str]:
+    """Take back an import's samples, values and records. Returns the names of its files."""
+    with campaign.write() as ledger:
+        connection = ledger.connection
+        standing = {
+            entry.id: entry
+            for entry in imports.load_imports(connection).values()
+            if not entry.withdrawn
+        }
+        if number not in standing:
+            listed = "; ".join(f"{id_}: {', '.join(one.files)}" for id_, one in standing.items())
+            raise PlalError(
+                f"There is no import {number} to withdraw. There are: {listed or 'none'}."
+            )
+        affected = imports.samples_amended_by(connection, number)
+        for record in records.records_from_import(connection, number):
+            records.file_record(connection, record.id, records.Filing("dismissed"), signed)
+            if record.filing.sample_id is not None:
+                affected.add(record.filing.sample_id)
+        imports.add_withdrawal(connection, number, signed)
+        settle(ledger, ledger.samples(affected))
+    return standing[number].files
+
+
+def _read(path: Path, spec: CampaignSpec, hints: Hints) -> Export | Experiments:
+    if not path.is_file():
+        raise PlalError(f"{path} is not a file. Check the path.")
+    if not (hints.sheet or hints.where or has_recipes(path, spec)):
+        try:
+            return read_export(path, columns=spec.dls.columns)
+        except NotAnExportError:
+            pass
+    return read_experiments(
+        path,
+        spec,
+        mapping=hints.mapping,
+        sheet=hints.sheet,
+        where=hints.where,
+        decimal=hints.decimal,
+    )
+
+
+def _store_table(clerk: Clerk, path: Path, table: Experiments, simulated: bool) -> FileImported:
+    if not simulated:
+        refuse_synthetic_rows(path.name, table.rows)
+    merged = merge_rows(clerk.ledger, path.name, table.rows, clerk.signed)
+    if merged.added or merged.corrected:
+        clerk.source_file(path, table.content)
+    return FileImported(
+        path.name, list(table.account), merged.added, merged.corrected, merged.known, merged.notes
+    )
+
+
+def _store_export(clerk: Clerk, path: Path, export: Export, hints: Hints) -> FileImported:
+    filed = clerk.file(path, export, _matches(clerk.ledger, path, export, hints))
+    notes = [f"{name} gains {count(number, 'record')}." for name, number in filed.added.items()]
+    if filed.doubtful:
+        notes.append(f"`plal status` asks whose {count(filed.doubtful, 'record')} may be.")
+    if filed.foreign:
+        notes.append(
+            f"Left out {count(filed.foreign, 'record')} with no ID of this campaign. To claim "
+            'them, add --sample ID, or --map "name in the file=ID".'
+        )
+    if filed.problem:
+        notes.append(filed.problem)
+    understood = [f"{export.format}, {count(len(export.readings), 'record')}", *export.notes]
+    added = sum(filed.added.values()) + filed.doubtful
+    return FileImported(path.name, understood, added, 0, filed.known, notes)
+
+
+def _matches(ledger: Ledger, path: Path, export: Export, hints: Hints) -> list[Match]:
+    samples = ledger.samples()
+    matches = Matcher(samples, shared_folder=False).match(export.readings, path)
+    stems = [(reading.stem or "").casefold() for reading in export.readings]
+    claimed = {
+        name.casefold(): find_sample(samples, sample)
+        for name, sample in hints.mapping.items()
+        if name.casefold() in stems
+    }
+    if hints.sample:
+        names = set(stems) - {(ledger.spec.uvvis.blank or "").casefold()} or {""}
+        if len(names) > 1:
+            raise PlalError(
+                f"{path.name} holds several samples ({', '.join(sorted(names)[:5])}), so --sample "
+                'is not enough. Say which with --map "name in the file=ID".'
+            )
+        claimed[names.pop()] = find_sample(samples, hints.sample)
+    return [
+        Match(claimed[stem]) if stem in claimed else match
+        for stem, match in zip(stems, matches, strict=True)
+    ]

@@ -1,0 +1,190 @@
+"""Training the planner on a campaign's samples, and recording what it concludes."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from plal.campaign.findings import Assessment, Verdict
+from plal.campaign.models import Frozen
+from plal.campaign.quantities import Recipe
+from plal.campaign.samples import Failure, Sample, State
+from plal.campaign.spec import CampaignSpec
+from plal.operations.campaign import Campaign
+from plal.store.blocks import load_blocks
+from plal.store.ledger import Ledger
+from plal.store.models import add_version, load_versions
+
+if TYPE_CHECKING:
+    from plal.recommender.planner import Planner
+
+PLANNER = "planner"
+
+
+class Observation(Frozen):
+    sample: str
+    recipe: Recipe
+    values: dict[str, float]
+    batch: str
+    day: str
+    block: str
+    failed: bool
+
+
+class Training(Frozen):
+    """All that the planner is told. With the spec, it fixes a model version exactly."""
+
+    observations: list[Observation]
+    related: list[Recipe]
+    block: str
+    spent: int
+
+
+class Suspect(Frozen):
+    sample: str
+    output: str
+    value: float
+    expected: float
+
+
+class Findings(Frozen):
+    verdict: Verdict
+    best: Assessment | None
+    suspects: list[Suspect]
+    trained_on: int
+    spent: int
+
+
+@dataclass
+class Model:
+    version: int
+    spec: CampaignSpec
+    training: Training
+    findings: Findings
+    fitted: "Planner | None" = None
+
+    def planner(self) -> "Planner":
+        """Fitted on first use: the findings alone need no numerical library."""
+        if self.fitted is None:
+            self.fitted = _fit(self.spec, self.training)
+        return self.fitted
+
+
+def retrain(campaign: Campaign) -> Model:
+    """The model of the data as they are now. It is refitted only if they or the spec changed."""
+    with campaign.read() as ledger:
+        spec, revision = ledger.spec, ledger.revision
+        samples = ledger.samples()
+        observations, block = _observations(ledger, samples, campaign.side.simulated)
+        latest = load_versions(ledger.connection, PLANNER, newest=1)
+    training = Training(
+        observations=observations,
+        related=_related(campaign, spec),
+        block=block,
+        spent=sum(sample.spends_budget and not sample.is_open for sample in samples),
+    )
+    snapshot = training.model_dump_json()
+    fingerprint = hashlib.sha256(f"{revision} {snapshot}".encode()).hexdigest()
+    if latest and latest[0].fingerprint == fingerprint:
+        return Model(latest[0].id, spec, training, Findings.model_validate(latest[0].findings))
+    planner = _fit(spec, training)
+    findings = _findings(planner, training)
+    with campaign.write() as ledger:
+        version = add_version(
+            ledger.connection,
+            family=PLANNER,
+            revision=revision,
+            fingerprint=fingerprint,
+            seed=spec.seed,
+            libraries=library_versions("numpy", "scipy"),
+            snapshot=snapshot,
+            findings=findings.model_dump(mode="json"),
+        )
+    if samples and not any(sample.is_open for sample in samples):
+        campaign.database.back_up(campaign.side.backups, samples[-1].batch)
+    return Model(version, spec, training, findings, planner)
+
+
+def library_versions(*libraries: str) -> dict[str, str]:
+    from importlib.metadata import version
+
+    return {library: version(library) for library in ("plal", *libraries)}
+
+
+def teaches(sample: Sample) -> bool:
+    informative = sample.state is State.MEASURED or sample.failure is Failure.RECIPE
+    return informative and not sample.excluded
+
+
+def _observations(
+    ledger: Ledger, samples: Sequence[Sample], simulated: bool
+) -> tuple[list[Observation], str]:
+    """The rows to learn from, and the block that the next sample will be in."""
+    made = sorted(filter(teaches, samples), key=lambda sample: (sample.date or "", sample.id))
+    # A lot stays in use until another is named.
+    lot = next((sample.fact("lot") for sample in made if sample.fact("lot")), "")
+    observations = []
+    for sample in made:
+        lot = sample.fact("lot") or lot
+        failed = sample.state is State.FAILED
+        batch = f"{sample.batch}.{sample.fact('batch') or sample.fact('date') or ''}"
+        observations.append(
+            Observation(
+                sample=sample.name,
+                recipe={name: sample.recipe[name] for name in ledger.spec.parameters},
+                values={} if failed else sample.values,
+                batch=batch if sample.purpose == "import" else str(sample.batch),
+                # A dry run makes weeks of samples in a moment, and must not depend on the clock.
+                day=str(sample.batch if simulated else sample.date),
+                block=f"{sample.block}/{lot}",
+                failed=failed,
+            )
+        )
+    blocks = load_blocks(ledger.connection)
+    return observations, f"{blocks[-1].label if blocks else ''}/{lot}"
+
+
+def _related(campaign: Campaign, spec: CampaignSpec) -> list[Recipe]:
+    if not spec.warm_start or campaign.side.simulated:
+        return []
+    from plal.operations.related import related_rows
+
+    return related_rows(campaign.side.folder, spec)
+
+
+def _fit(spec: CampaignSpec, training: Training) -> "Planner":
+    import pandas as pd
+
+    from plal.recommender.planner import Planner
+
+    planner = Planner(spec, seed=spec.seed)
+    if training.related:
+        planner.warm_start(pd.DataFrame(training.related))
+    if rows := training.observations:
+        planner.tell(
+            pd.DataFrame(
+                [row.recipe | row.values for row in rows], columns=[*spec.parameters, *spec.outputs]
+            ),
+            batch=[row.batch for row in rows],
+            day=[row.day for row in rows],
+            block=[row.block for row in rows],
+            failed=[row.failed for row in rows],
+        )
+        if training.block != rows[-1].block:
+            planner.start_block(training.block)
+    return planner
+
+
+def _findings(planner: "Planner", training: Training) -> Findings:
+    rows = training.observations
+    has_data = any(row.values for row in rows)
+    return Findings(
+        verdict=planner.verdict(spent=training.spent),
+        best=planner.best() if has_data else None,
+        suspects=[
+            Suspect(sample=rows[wild.row].sample, **wild.model_dump(exclude={"row"}))
+            for wild in (planner.wild_readings() if has_data else [])
+        ],
+        trained_on=len(rows),
+        spent=training.spent,
+    )

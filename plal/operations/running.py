@@ -1,0 +1,265 @@
+"""A run of the closed loop: its hold on the rig, and the steps that the flow repeats."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from plal.campaign.errors import PlalError
+from plal.campaign.rig import RigSpec
+from plal.campaign.samples import AUTOMATIC, Failure, Sample, Signature, State
+from plal.campaign.spec import CampaignSpec
+from plal.campaign.steps import Steps, operator_steps
+from plal.campaign.wording import recipe_in_words, values_in_words
+from plal.drivers.errors import BeamMayBeOnError
+from plal.drivers.station import Station, open_station
+from plal.operations.attendant import WITHDRAWN, Attendant, ask_person
+from plal.operations.campaign import Campaign, open_campaign
+from plal.operations.collecting import collect
+from plal.operations.firing import fire_sample, is_still_planned, recover
+from plal.operations.folder import Side, load_rig, load_spec
+from plal.operations.learning import Model, retrain
+from plal.operations.planning import plan_batch
+from plal.operations.recording import Entry, record
+from plal.operations.refreshing import note_calibration
+from plal.operations.run_lock import hold_run_lock
+from plal.operations.status import waiting_for_a_person
+from plal.operations.stopping import StoppedError, StopRequests
+from plal.store.prompts import Answer
+
+INBOX_POLL_S = 2.0
+
+_SERIAL_CHOICES = {"y": "ready: fire", "s": "skip this sample", "q": "quit for now"}
+_MANUAL_CHOICES = {
+    "y": "made",
+    "f": "the recipe failed",
+    "e": "equipment fault",
+    "s": "skip",
+    "q": "quit for now",
+}
+_FAILURES = {"f": Failure.RECIPE, "e": Failure.EQUIPMENT, "s": Failure.SKIPPED}
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    folder: Path
+    dry_run: bool = False
+    rig_file: Path | None = None
+    unattended: bool = False
+
+    def checked(self) -> tuple[Side, RigSpec]:
+        """Whatever can be refused without touching a device or a database."""
+        spec, rig = load_spec(self.folder), load_rig(self.folder, self.rig_file)
+        rig.check_against(spec)
+        if self.unattended and not (self.dry_run or rig.may_run_unattended):
+            raise PlalError(
+                "--unattended needs a simulated rig, or one with a [changer] in its rig file. On "
+                "this rig a person must load each sample, so leave the option out."
+            )
+        return Side(self.folder, self.dry_run or rig.is_simulated), rig
+
+
+@contextmanager
+def open_run(request: RunRequest, attendant: Attendant, stops: StopRequests) -> Iterator["Run"]:
+    side, rig = request.checked()
+    with ExitStack() as stack:
+        stack.enter_context(hold_run_lock(side))
+        campaign = stack.enter_context(
+            open_campaign(request.folder, simulated=side.simulated, create=True)
+        )
+        run = Run(campaign, request, rig, attendant, stops, stack.enter_context(ExitStack()))
+        for sample in recover(campaign):
+            attendant.say(f"{sample.name} was being fired when the last run ended: interrupted.")
+        if not side.simulated:
+            note_calibration(campaign, rig)
+        yield run
+
+
+class Run:
+    def __init__(
+        self,
+        campaign: Campaign,
+        request: RunRequest,
+        rig: RigSpec,
+        attendant: Attendant,
+        stops: StopRequests,
+        hardware: ExitStack,
+    ):
+        self._campaign = campaign
+        self._request = request
+        self._rig = rig
+        self._attendant = attendant
+        self._stops = stops
+        self._hardware = hardware
+        self._already_said: set[str] = set()
+        with campaign.read() as ledger:
+            self._spec = ledger.spec
+        self._station = self._take_rig(self._spec)
+
+    def planned(self) -> list[Sample]:
+        return [sample for sample in self._open() if sample.state is State.PLANNED]
+
+    def plan(self) -> bool:
+        """Plan a batch if none is open. False when there is nothing left to do."""
+        self._stops.raise_if_any()
+        self._attendant.step("Planning")
+        # A dry run has no real rig to answer to; its own checks each sample.
+        return bool(plan_batch(self._campaign, RigSpec() if self._request.dry_run else self._rig))
+
+    def make(self, sample_id: int) -> None:
+        self._stops.raise_if_any()
+        with self._campaign.read() as ledger:
+            found, spec, revision = ledger.samples([sample_id]), ledger.spec, ledger.revision
+        if not found or not is_still_planned(found[0], sample := found[0]):
+            return
+        if spec != self._spec:
+            self._spec, self._station = spec, self._take_rig(spec)
+        if refusals := self._station.refusals(sample.recipe):
+            reason = " ".join(refusals)
+            self._record(sample, Entry(failure=Failure.SKIPPED), Signature(AUTOMATIC.by, reason))
+            raise PlalError(f"{sample.name} was skipped, because the rig cannot make it. {reason}")
+        if self._request.dry_run or self._request.unattended:
+            self._fire(sample, revision, AUTOMATIC)
+        else:
+            self._make_with_a_person(sample, revision)
+
+    def collect(self) -> None:
+        """Wait, for days if need be, until no sample that was made lacks its results."""
+        awaited = {sample.id for sample in self._open()}
+        while True:
+            self._stops.raise_if_any()
+            self._take_in_edits(must_be_valid=False)
+            inbox = collect(self._campaign, self._rig)
+            with self._campaign.read() as ledger:
+                samples, spec = ledger.samples(), ledger.spec
+                doubts = waiting_for_a_person(self._campaign.side, ledger, samples, inbox)
+            for sample in samples:
+                if sample.id in awaited and sample.state is State.MEASURED:
+                    awaited.remove(sample.id)
+                    made = recipe_in_words(spec, sample.recipe)
+                    self._attendant.say(
+                        f"{sample.name}  {made} -> {values_in_words(spec, sample.values)}"
+                    )
+            self._say_once(doubts)
+            still_open = [sample for sample in samples if sample.is_open]
+            if not still_open or any(sample.state is State.PLANNED for sample in still_open):
+                return
+            if self._request.dry_run:
+                raise PlalError(
+                    f"The simulated instruments' files did not complete {still_open[0].name}. "
+                    f"{' '.join(doubts)} Put that right, then start again with --fresh."
+                )
+            names = ", ".join(sample.name for sample in still_open)
+            self._attendant.step(f"Waiting for the results of {names}")
+            self._say_once([self._how_to_deliver_results()])
+            self._sleep(INBOX_POLL_S)
+
+    def retrain(self) -> Model:
+        self._attendant.step("Retraining")
+        self._take_in_edits(must_be_valid=True)
+        model = retrain(self._campaign)
+        self._attendant.retrained(model)
+        return model
+
+    def _open(self) -> list[Sample]:
+        with self._campaign.read() as ledger:
+            return [sample for sample in ledger.samples() if sample.is_open]
+
+    def _take_rig(self, spec: CampaignSpec) -> Station:
+        self._hardware.close()
+        folder, rig, clock = self._request.folder, self._rig, None
+        rig.check_against(spec)
+        if self._request.dry_run:
+            from plal.operations.simulation import virtual_lab
+            from plal.simulators.bench import emulated_bench
+
+            lab = virtual_lab(folder)
+            self._say_once([f"Dry run: every result is synthetic. The twin is {lab.description}."])
+            bench = self._hardware.enter_context(emulated_bench(spec, rig, lab.measure))
+            rig, clock = bench.rig, bench.clock
+        return self._hardware.enter_context(open_station(rig, spec, folder, clock))
+
+    def _make_with_a_person(self, sample: Sample, revision: int) -> None:
+        steps = operator_steps(self._rig, self._spec, sample.recipe)
+        afterwards = steps.after
+        try:
+            answer = self._ask(sample, steps)
+            if answer.choice == "q":
+                raise StoppedError
+            if answer.choice == "y" and not self._rig.is_manual:
+                self._fire(sample, revision, Signature(answer.who))
+            elif answer != WITHDRAWN:
+                failure = _FAILURES.get(answer.choice)
+                entry = Entry(made=failure is None, failure=failure, operator=answer.who)
+                self._record(sample, entry, Signature(answer.who))
+        except BeamMayBeOnError:
+            # Nobody may be sent to the enclosure now.
+            afterwards = ()
+            raise
+        finally:
+            # Also after a skip or a stop: the person may have switched something on already.
+            for step in afterwards:
+                self._attendant.say(step)
+
+    def _ask(self, sample: Sample, steps: Steps) -> Answer:
+        def is_moot() -> bool:
+            with self._campaign.read() as ledger:
+                return not any(is_still_planned(sample, now) for now in ledger.samples([sample.id]))
+
+        lines = [
+            f"{sample.name}: {recipe_in_words(self._spec, sample.recipe)}",
+            f"Label a vial {sample.name}.",
+            *steps.before,
+            *steps.during,
+        ]
+        choices = _MANUAL_CHOICES if self._rig.is_manual else _SERIAL_CHOICES
+        self._attendant.step("waiting for you", sample)
+        return ask_person(
+            self._campaign, self._attendant, self._stops, sample, "\n".join(lines), choices, is_moot
+        )
+
+    def _fire(self, sample: Sample, revision: int, signed: Signature) -> None:
+        self._attendant.step("firing", sample)
+        fire_sample(
+            self._campaign,
+            self._station,
+            sample,
+            revision,
+            signed,
+            self._stops.now,
+            self._attendant.beam,
+        )
+
+    def _record(self, sample: Sample, entry: Entry, signed: Signature) -> None:
+        record(self._campaign, self._rig, sample.name, entry, signed)
+
+    def _take_in_edits(self, *, must_be_valid: bool) -> None:
+        try:
+            self._campaign.adopt(load_spec(self._request.folder))
+        except PlalError as error:
+            if must_be_valid:
+                raise
+            # The user may be halfway through an edit.
+            self._say_once([str(error)])
+
+    def _how_to_deliver_results(self) -> str:
+        side = self._campaign.side
+        inboxes = " or ".join(map(str, side.inboxes(self._rig)))
+        return (
+            f"Measure the samples, each under its ID, and export to {inboxes}. "
+            f"Or type results with `{side.command('record', 'ID', 'NAME=VALUE')}`. You can close "
+            "this window meanwhile: `plal run` carries on from here."
+        )
+
+    def _say_once(self, texts: list[str]) -> None:
+        for text in texts:
+            if text not in self._already_said:
+                self._already_said.add(text)
+                self._attendant.say(text)
+
+    def _sleep(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while time.monotonic() < until:
+            self._stops.raise_if_any()
+            time.sleep(0.1)

@@ -1,0 +1,97 @@
+"""The twin behind a campaign's simulated side."""
+
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from plal.campaign.errors import PlalError
+from plal.campaign.models import Frozen
+from plal.campaign.quantities import Recipe
+from plal.campaign.samples import State
+from plal.campaign.spec import CampaignSpec
+from plal.operations.campaign import peek_at_real_samples
+from plal.operations.folder import Side, load_spec
+from plal.operations.run_lock import hold_run_lock
+
+if TYPE_CHECKING:
+    from plal.simulators.lab import VirtualLab
+
+TwinModel = Literal["gp", "paper"]
+
+
+class TwinSource(Frozen):
+    """Kept with the dry run, so that new measurements cannot change the twin halfway through."""
+
+    spec: CampaignSpec
+    model: TwinModel
+    seed: int
+    origin: str
+    rows: list[Recipe]
+
+
+def choose_twin(folder: Path, model: TwinModel | None = None) -> TwinSource:
+    """The dry run's twin. The first time, it is fitted to the campaign's own measurements."""
+    path = _twin_file(folder)
+    if path.exists():
+        source = TwinSource.model_validate_json(path.read_bytes())
+        if model not in (None, source.model):
+            raise PlalError(
+                f"This dry run began with the {source.model} twin. Add --fresh to change."
+            )
+        return source
+    spec, samples = peek_at_real_samples(folder)
+    rows = [
+        sample.recipe | sample.values
+        for sample in samples
+        if sample.state is State.MEASURED and not sample.excluded
+    ]
+    origin = "this campaign's own measurements"
+    source = TwinSource(spec=spec, model=model or "gp", seed=spec.seed, origin=origin, rows=rows)
+    save_twin(folder, source)
+    return source
+
+
+def save_twin(folder: Path, source: TwinSource) -> None:
+    path = _twin_file(folder)
+    path.parent.mkdir(exist_ok=True)
+    partial = path.with_suffix(".partial")
+    partial.write_text(source.model_dump_json(exclude_none=True), encoding="utf-8")
+    partial.replace(path)
+
+
+def virtual_lab(folder: Path) -> "VirtualLab":
+    import pandas as pd
+
+    from plal.simulators.lab import VirtualLab
+    from plal.simulators.twin import fit_twin
+
+    spec, source = load_spec(folder), choose_twin(folder)
+    if _quantities(spec) != _quantities(source.spec):
+        raise PlalError(
+            "The parameters or outputs have changed since this dry run began. Start it again with "
+            f"`{Side(folder, simulated=True).command('run', '--fresh')}`."
+        )
+    table = pd.DataFrame(source.rows) if source.rows else None
+    twin = fit_twin(source.spec, table, source.seed, source.model)
+    lab = VirtualLab(spec, twin, Side(folder, simulated=True).root / "inbox")
+    if source.rows:
+        lab.description += f" ({source.origin})"
+    return lab
+
+
+def discard_dry_run(folder: Path) -> None:
+    side = Side(folder, simulated=True)
+    database = side.database(load_spec(folder))
+    with hold_run_lock(side):
+        for ending in ("", "-wal", "-shm"):
+            Path(f"{database}{ending}").unlink(missing_ok=True)
+        shutil.rmtree(side.root)
+
+
+def _twin_file(folder: Path) -> Path:
+    return Side(folder, simulated=True).root / "twin.json"
+
+
+def _quantities(spec: CampaignSpec) -> object:
+    parameters = {name: (one.unit, one.choices) for name, one in spec.parameters.items()}
+    return parameters, {name: one.unit for name, one in spec.outputs.items()}

@@ -1,0 +1,47 @@
+"""The campaign's answer in words and as a table, for the terminal and for pages alike."""
+
+from typing import NamedTuple
+
+from plal.campaign.findings import Assessment, Measured, Status
+from plal.campaign.spec import CampaignSpec
+from plal.campaign.wording import chance, figure, goal_in_words, heading, with_interval
+
+
+class Grid(NamedTuple):
+    headings: list[str]
+    rows: list[list[str]]
+
+
+def headline(status: Status, *, budget_exhausted: bool) -> str:
+    if status == "searching":
+        return "Budget spent, with no verdict yet" if budget_exhausted else "Still searching"
+    return "Target met" if status == "met" else "Target unreachable"
+
+
+def outcome_grid(spec: CampaignSpec, assessment: Assessment) -> Grid:
+    rows = [
+        [
+            heading(name, spec.outputs[name].unit),
+            goal_in_words(spec.outputs[name].model_copy(update={"unit": ""})),
+            with_interval(estimate.mean, estimate.mean_low, estimate.mean_high),
+            f"{figure(estimate.low)} to {figure(estimate.high)}",
+            mean_and_spread(assessment.measured.get(name)),
+        ]
+        for name, estimate in assessment.predicted.items()
+    ]
+    return Grid(["output", "goal", "predicted mean (90%)", "one vial (90%)", "measured ± SD"], rows)
+
+
+def mean_and_spread(measured: Measured | None) -> str:
+    if measured is None:
+        return "not made yet"
+    spread = "" if measured.sd is None else f" ± {figure(measured.sd)}"
+    return f"{figure(measured.mean)}{spread}, n = {measured.n}"
+
+
+def chances_in_words(assessment: Assessment) -> str:
+    caution = " It lies outside the region measured so far." if assessment.extrapolation else ""
+    return (
+        f"Chance that its mean is on target: {chance(assessment.chance_on_target)}. "
+        f"Chance that any one vial is in spec: {chance(assessment.chance_vial_in_spec)}.{caution}"
+    )

@@ -1,0 +1,53 @@
+"""Self-contained HTML pages, which open offline."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from plal.report.answer import Grid
+from plal.report.figure import Figure
+
+
+@dataclass(frozen=True)
+class Part:
+    """A section of a page."""
+
+    title: str
+    paragraphs: list[str] = field(default_factory=list)
+    grids: list[Grid] = field(default_factory=list)
+    figures: list[Figure] = field(default_factory=list)
+    items: list[str] = field(default_factory=list)
+
+
+@cache
+def templates() -> Environment:
+    return Environment(
+        loader=PackageLoader("plal.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def write_page(path: Path, template: str, **values: object) -> Path:
+    path.write_text(templates().get_template(template).render(values), encoding="utf-8")
+    return path
+
+
+def write_parts(
+    path: Path, title: str, subtitle: str, parts: list[Part], *, simulated: bool
+) -> Path:
+    from plotly.offline import get_plotlyjs
+
+    return write_page(
+        path,
+        "report.html",
+        title=title,
+        subtitle=subtitle,
+        parts=parts,
+        simulated=simulated,
+        plotly_js=get_plotlyjs(),
+    )

@@ -1,0 +1,73 @@
+"""The open samples, as a table and as a sheet to print and take to the bench."""
+
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+
+from plal.campaign.rig import RigSpec
+from plal.campaign.samples import Sample, State
+from plal.campaign.spec import CampaignSpec
+from plal.campaign.steps import operator_steps
+from plal.campaign.wording import conditions_in_words, figure, heading, recipe_in_words, setting
+from plal.report.answer import Grid
+from plal.report.pages import write_page
+
+
+def batch_grid(spec: CampaignSpec, samples: Sequence[Sample]) -> Grid:
+    foreseen = [
+        name
+        for name in spec.goals
+        if any(name in one.proposal.get("predicted", {}) for one in samples)
+    ]
+    headings = [
+        "sample",
+        "state",
+        *(heading(name, parameter.unit) for name, parameter in spec.parameters.items()),
+        *(f"expected {name}" for name in foreseen),
+        "why",
+    ]
+    rows = []
+    for sample in samples:
+        predicted = sample.proposal.get("predicted", {})
+        rows.append(
+            [
+                sample.name,
+                sample.state.value,
+                *(setting(sample.recipe[name]) for name in spec.parameters),
+                *(
+                    figure(predicted[name]["mean"]) if name in predicted else ""
+                    for name in foreseen
+                ),
+                sample.reason,
+            ]
+        )
+    return Grid(headings, rows)
+
+
+def write_sheet(
+    path: Path, spec: CampaignSpec, rig: RigSpec, samples: Sequence[Sample], *, simulated: bool
+) -> Path:
+    vials = []
+    for sample in samples:
+        steps = operator_steps(rig, spec, sample.recipe)
+        to_do = [*steps.before, *steps.during, *steps.after]
+        vials.append(
+            {
+                "name": sample.name,
+                "recipe": recipe_in_words(spec, sample.recipe),
+                "reason": sample.reason,
+                "steps": to_do if sample.state is State.PLANNED else ["Already made: measure it."],
+            }
+        )
+    results = [heading(name, output.unit) for name, output in spec.goals.items()]
+    batches = dict.fromkeys(str(sample.batch) for sample in samples)
+    return write_page(
+        path,
+        "worksheet.html",
+        title=f"Worksheet for {spec.name}",
+        subtitle=f"Batch {', '.join(batches)}, {date.today()}",
+        simulated=simulated,
+        conditions=conditions_in_words(spec),
+        vials=vials,
+        blanks=[*results, "made by", "date", "lot", "notes"],
+    )

@@ -1,0 +1,35 @@
+"""Copies of raw files, named by their hash."""
+
+import hashlib
+import os
+import re
+import secrets
+from pathlib import Path, PurePath
+
+from sqlalchemy import Connection, select
+
+from plal.store.rows import append
+from plal.store.schema import source_files
+
+
+def keep(archive: Path, content: bytes, suffix: str) -> str:
+    """Write the copy, unless it is already there, and return its name."""
+    ending = suffix.lower() if re.fullmatch(r"(\.\w{1,8})+", suffix, re.ASCII) else ""
+    copy = archive / (hashlib.sha256(content).hexdigest() + ending)
+    if not copy.exists():
+        archive.mkdir(parents=True, exist_ok=True)
+        partial = archive / f"{secrets.token_hex(4)}.partial"
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(copy)
+    return copy.name
+
+
+def add_source_file(connection: Connection, path: Path, archived_as: str) -> int:
+    identity = {"sha256": PurePath(archived_as).stem, "path": str(path.resolve())}
+    known = connection.scalar(select(source_files.c.id).filter_by(**identity))
+    if known is not None:
+        return int(known)
+    return append(connection, source_files, **identity, archived_as=archived_as)

@@ -1,0 +1,30 @@
+"""Blocks: stretches of unchanged conditions."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection, insert, select
+
+from plal.campaign.samples import Signature
+from plal.store.schema import blocks
+
+
+@dataclass(frozen=True)
+class Block:
+    label: str
+    starts: datetime
+
+
+def load_blocks(connection: Connection) -> list[Block]:
+    rows = connection.execute(select(blocks).order_by(blocks.c.starts, blocks.c.id))
+    return [Block(row.label, row.starts) for row in rows]
+
+
+def add_block(
+    connection: Connection, label: str, signed: Signature, starts: datetime | None = None
+) -> None:
+    connection.execute(
+        insert(blocks).values(
+            label=label, starts=starts or datetime.now(UTC), who=signed.by, why=signed.why
+        )
+    )

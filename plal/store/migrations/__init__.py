@@ -1,0 +1,1 @@
+"""Schema migrations, which run when a database is opened."""

@@ -1,0 +1,146 @@
+"""Instrument records, and whose each one is."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from plal.campaign.readings import Reading, reading_from_json
+from plal.campaign.samples import Signature
+from plal.store.rows import append, is_latest_for
+from plal.store.schema import filings, readings, records
+
+Standing = Literal[
+    "filed",  # it is its sample's, and counts if it passes the quality checks
+    "accepted",  # a person has overruled those checks
+    "excluded",  # it is its sample's, but a person has withdrawn it
+    "doubtful",  # it waits for a person to say whose it is
+    "dismissed",  # it is nobody's here
+    "blank",
+]
+
+_KEYS_IN_A_QUERY = 500
+
+
+@dataclass(frozen=True)
+class Filing:
+    standing: Standing
+    sample_id: int | None = None
+    dilution: float | None = None
+    """For a spectrum; None while it waits to be told."""
+    path_length_mm: float | None = None
+
+
+@dataclass(frozen=True)
+class Record:
+    id: int
+    name: str
+    file_name: str
+    file_time: datetime
+    source_file_id: int
+    reading: Reading
+    filing: Filing
+    why: str
+
+    @property
+    def label(self) -> str:
+        return f"R{self.id}"
+
+    @property
+    def taken_at(self) -> datetime:
+        """Local time, by the instrument if it says, or else by the file."""
+        return self.reading.measured_at or self.file_time.astimezone().replace(tzinfo=None)
+
+
+def add_record(
+    connection: Connection, key: str, name: str, file_name: str, file_time: datetime
+) -> int:
+    return append(connection, records, key=key, name=name, file_name=file_name, file_time=file_time)
+
+
+def add_reading(connection: Connection, record: int, source_file: int, reading: Reading) -> None:
+    append(
+        connection,
+        readings,
+        record_id=record,
+        source_file_id=source_file,
+        reading=reading.to_json(),
+    )
+
+
+def file_record(connection: Connection, record: int, filing: Filing, signed: Signature) -> None:
+    append(
+        connection,
+        filings,
+        record_id=record,
+        **vars(filing),
+        who=signed.by,
+        why=signed.why,
+        import_id=signed.import_id,
+    )
+
+
+def records_of(connection: Connection, sample_id: int) -> list[Record]:
+    return _load(connection, filings.c.sample_id == sample_id)
+
+
+def samples_with_records(connection: Connection) -> set[int]:
+    return set(connection.scalars(select(filings.c.sample_id).distinct()))
+
+
+def last_record_id(connection: Connection) -> int:
+    return connection.scalar(select(func.max(records.c.id))) or 0
+
+
+def records_that_are(connection: Connection, standing: Standing) -> list[Record]:
+    return _load(connection, filings.c.standing == standing)
+
+
+def records_from_import(connection: Connection, import_id: int) -> list[Record]:
+    brought = filings.alias()
+    ids = select(brought.c.record_id).where(brought.c.import_id == import_id)
+    return _load(connection, records.c.id.in_(ids))
+
+
+def record_numbered(connection: Connection, number: int) -> Record | None:
+    return next(iter(_load(connection, records.c.id == number)), None)
+
+
+def records_by_key(connection: Connection, keys: Collection[str]) -> dict[str, Record]:
+    ordered = list(keys)
+    return {
+        record.reading.key: record
+        for start in range(0, len(ordered), _KEYS_IN_A_QUERY)
+        for record in _load(
+            connection, records.c.key.in_(ordered[start : start + _KEYS_IN_A_QUERY])
+        )
+    }
+
+
+def _load(connection: Connection, wanted: ColumnElement[bool]) -> list[Record]:
+    query = (
+        select(
+            records,
+            *readings.c["source_file_id", "reading"],
+            *filings.c["standing", "sample_id", "dilution", "path_length_mm", "why"],
+        )
+        .join_from(records, readings)
+        .join_from(records, filings)
+        .where(wanted, is_latest_for(readings.c.record_id), is_latest_for(filings.c.record_id))
+        .order_by(records.c.id)
+    )
+    return [
+        Record(
+            id=row.id,
+            name=row.name,
+            file_name=row.file_name,
+            file_time=row.file_time,
+            source_file_id=row.source_file_id,
+            reading=reading_from_json(row.reading),
+            filing=Filing(row.standing, row.sample_id, row.dilution, row.path_length_mm),
+            why=row.why,
+        )
+        for row in connection.execute(query)
+    ]

@@ -1,0 +1,56 @@
+"""The history of a campaign's spec."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from plal.campaign.quantities import Recipe
+from plal.campaign.revisions import Conversion
+from plal.campaign.spec import CampaignSpec
+from plal.store.rows import append
+from plal.store.schema import spec_revisions
+
+
+@dataclass(frozen=True)
+class Revision:
+    id: int
+    spec: CampaignSpec
+
+
+def current_revision(connection: Connection) -> Revision | None:
+    latest = select(spec_revisions).order_by(spec_revisions.c.id.desc()).limit(1)
+    row = connection.execute(latest).first()
+    return None if row is None else Revision(row.id, CampaignSpec.model_validate(row.spec))
+
+
+def add_revision(connection: Connection, spec: CampaignSpec, conversion: Conversion) -> Revision:
+    revision = append(
+        connection,
+        spec_revisions,
+        spec=spec.model_dump(mode="json", exclude_none=True),
+        conversion=conversion.model_dump(exclude_defaults=True),
+    )
+    return Revision(revision, spec)
+
+
+class Converter:
+    """Brings what was stored under any revision to the current one."""
+
+    def __init__(self, connection: Connection):
+        rows = connection.execute(
+            select(spec_revisions.c.id, spec_revisions.c.conversion).order_by(spec_revisions.c.id)
+        )
+        self._steps = [(row.id, Conversion(**row.conversion)) for row in rows if row.conversion]
+
+    def recipe(self, recipe: Recipe, stored_under: int) -> Recipe:
+        for revision, conversion in self._steps:
+            if revision > stored_under:
+                recipe = conversion.of_recipe(recipe)
+        return recipe
+
+    def entry(self, name: str, value: Any, stored_under: int) -> tuple[str, Any]:
+        for revision, conversion in self._steps:
+            if revision > stored_under:
+                name, value = conversion.of_entry(name, value)
+        return name, value

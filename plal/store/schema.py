@@ -1,0 +1,243 @@
+"""The tables. Rows are only ever inserted; where rows disagree, the latest holds."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+    text,
+)
+from sqlalchemy.sql.schema import SchemaItem
+
+# The newest migration. Comparing with it spares every command the import of Alembic.
+VERSION = "0001"
+
+metadata = MetaData()
+
+
+class _Utc(TypeDecorator[datetime]):
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+def _table(name: str, *items: SchemaItem) -> Table:
+    return Table(
+        name,
+        metadata,
+        Column("id", Integer, primary_key=True),
+        Column("at", _Utc, nullable=False, default=lambda: datetime.now(UTC)),
+        *items,
+    )
+
+
+def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, **options)
+
+
+def _link(name: str, table: str, *, nullable: bool = False, **options: Any) -> Column[int]:
+    return Column(name, ForeignKey(f"{table}.id"), nullable=nullable, **options)
+
+
+def _signed() -> tuple[Column[Any], ...]:
+    return (
+        _required("who", Text),
+        _required("why", Text),
+        _link("import_id", "imports", nullable=True),
+    )
+
+
+campaign = _table("campaign", _required("simulated", Boolean), _required("salt", Integer))
+
+spec_revisions = _table(
+    "spec_revisions",
+    _required("spec", JSON),
+    # How settings and typed values of the revision before read in this one.
+    _required("conversion", JSON),
+)
+
+source_files = _table(
+    "source_files",
+    _required("sha256", Text),
+    _required("path", Text),
+    _required("archived_as", Text),
+    UniqueConstraint("sha256", "path"),
+)
+
+imports = _table("imports", _required("files", JSON), _required("who", Text))
+
+withdrawals = _table(
+    "withdrawals",
+    _link("import_id", "imports", unique=True),
+    _required("who", Text),
+    _required("why", Text),
+)
+
+# An inbox file as last looked at, so that it is not read again until it changes.
+sightings = _table(
+    "sightings",
+    _required("path", Text),
+    _required("size", BigInteger),
+    _required("modified_ns", BigInteger),
+    _link("revision_id", "spec_revisions"),
+    _required("foreign_records", Integer),
+    Column("problem", Text),
+)
+
+model_versions = _table(
+    "model_versions",
+    _required("family", Text),
+    _link("revision_id", "spec_revisions"),
+    _required("fingerprint", Text),
+    _required("seed", BigInteger),
+    _required("libraries", JSON),
+    _required("snapshot", LargeBinary),
+    _required("findings", JSON),
+)
+
+# Which version serves each output. A rollback is the promotion of an earlier one.
+promotions = _table(
+    "promotions",
+    _required("output", Text),
+    _link("model_version_id", "model_versions"),
+    _required("who", Text),
+    _required("why", Text),
+)
+
+batches = _table(
+    "batches",
+    _required("number", Integer, unique=True),
+    _required("purpose", Text),
+    _link("revision_id", "spec_revisions"),
+    _link("model_version_id", "model_versions", nullable=True),
+    _link("import_id", "imports", nullable=True),
+)
+
+samples = _table(
+    "samples",
+    _required("label", Text, unique=True),
+    _link("batch_id", "batches"),
+    _required("requested", JSON),
+    _required("proposal", JSON),
+)
+
+state_changes = _table(
+    "state_changes",
+    _link("sample_id", "samples"),
+    _required("step", Integer),
+    _required("state", Text),
+    _link("revision_id", "spec_revisions"),
+    *_signed(),
+    # Of two processes that move a sample on from the same state, one fails.
+    UniqueConstraint("sample_id", "step"),
+    Index(
+        "fired_at_most_once",
+        "sample_id",
+        unique=True,
+        sqlite_where=text("state = 'firing'"),
+        postgresql_where=text("state = 'firing'"),
+    ),
+)
+
+deliveries = _table(
+    "deliveries",
+    _link("sample_id", "samples", unique=True),
+    _link("revision_id", "spec_revisions"),
+    _required("settings", JSON),
+    Column("beam_seconds", Float),
+    _required("details", JSON),
+)
+
+# Written while the beam is on: all that is known of the beam time if the process is killed.
+beam_ticks = _table(
+    "beam_ticks",
+    _link("sample_id", "samples", index=True),
+    _required("beam_seconds", Float),
+    _required("total_seconds", Float),
+)
+
+amendments = _table(
+    "amendments",
+    _link("sample_id", "samples", index=True),
+    _link("revision_id", "spec_revisions"),
+    _required("topic", Text),
+    _required("name", Text),
+    Column("value", JSON),
+    *_signed(),
+)
+
+records = _table(
+    "records",
+    _required("key", Text, unique=True),
+    _required("name", Text),
+    _required("file_name", Text),
+    _required("file_time", _Utc),
+)
+
+# A record gains a row when it is exported again with more in it, or analysed anew.
+readings = _table(
+    "readings",
+    _link("record_id", "records", index=True),
+    _link("source_file_id", "source_files"),
+    _required("reading", Text),
+)
+
+# Whose a record is and how it is to be read.
+filings = _table(
+    "filings",
+    _link("record_id", "records", index=True),
+    _link("sample_id", "samples", nullable=True, index=True),
+    _required("standing", Text),
+    Column("dilution", Float),
+    Column("path_length_mm", Float),
+    *_signed(),
+)
+
+results = _table(
+    "results",
+    _link("sample_id", "samples", index=True),
+    _link("revision_id", "spec_revisions"),
+    _required("results", JSON),
+)
+
+blocks = _table(
+    "blocks",
+    _required("label", Text),
+    _required("starts", _Utc),
+    _required("who", Text),
+    _required("why", Text),
+)
+
+prompts = _table(
+    "prompts",
+    _link("sample_id", "samples"),
+    _required("text", Text),
+    _required("choices", JSON),
+)
+
+answers = _table(
+    "answers",
+    _link("prompt_id", "prompts", unique=True),
+    _required("choice", Text),
+    _required("who", Text),
+)

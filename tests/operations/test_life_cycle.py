@@ -1,0 +1,124 @@
+"""Whatever people do and whenever the run dies, a sample fires once and keeps its results."""
+
+import tempfile
+from collections import Counter
+from contextlib import ExitStack, suppress
+from itertools import pairwise
+from pathlib import Path
+from unittest.mock import patch
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import Bundle, RuleBasedStateMachine, invariant, rule
+
+from plal import PlalError
+from plal.campaign.delivery import Delivery
+from plal.campaign.rig import RigSpec
+from plal.campaign.samples import AUTOMATIC, NEXT_STATES, Failure, Signature, State
+from plal.operations import firing, refiling
+from plal.operations.campaign import open_campaign
+from plal.operations.creating import create_campaign
+from plal.operations.recording import Entry, record
+from plal.store.history import history_of
+
+RECIPE = {"fluence": 1.85, "time": 5.0, "speed": 3000.0}
+SIGNED = Signature("a test", "a reason")
+
+
+class Station:
+    """Counts the times that the beam comes on, and ends each as it is told to."""
+
+    def __init__(self, campaign):
+        self.campaign = campaign
+        self.fired = Counter()
+        self.ending = "made"
+        self.last_delivery = None
+
+    def prepare(self, sample_id, recipe):
+        return sample_id
+
+    def fire(self, sample_id, should_stop, on_progress):
+        with self.campaign.read() as ledger:
+            (state,) = (one.state for one in ledger.samples() if one.name == sample_id)
+        assert state is State.FIRING
+        self.fired[sample_id] += 1
+        if self.ending == "ctrl-c":
+            raise KeyboardInterrupt
+        return Delivery(settings=RECIPE, fault="Interlock." if self.ending == "fault" else None)
+
+
+class LifeCycle(RuleBasedStateMachine):
+    samples = Bundle("samples")
+
+    def __init__(self):
+        super().__init__()
+        self.stack = ExitStack()
+        folder = Path(self.stack.enter_context(tempfile.TemporaryDirectory()))
+        create_campaign(folder, "magnesium")
+        self.campaign = self.stack.enter_context(open_campaign(folder))
+        self.station = Station(self.campaign)
+        self.sizes = {}
+
+    def teardown(self):
+        self.stack.close()
+
+    @rule(target=samples)
+    def plan(self):
+        with self.campaign.write() as ledger:
+            return ledger.add_batch("search", [(RECIPE, {})])[0]
+
+    @rule(sample=samples, ending=st.sampled_from(["made", "fault", "ctrl-c", "killed"]))
+    def fire_as_it_was_planned(self, sample, ending):
+        self.station.ending = ending
+        with ExitStack() as stack:
+            stack.enter_context(suppress(firing.SampleInterruptedError, KeyboardInterrupt))
+            if ending == "killed":
+                stack.enter_context(patch.object(firing, "_finish"))
+            firing.fire_sample(
+                self.campaign, self.station, sample, 1, AUTOMATIC, lambda: False, lambda _: None
+            )
+
+    @rule()
+    def resume(self):
+        firing.recover(self.campaign)
+        with self.campaign.read() as ledger:
+            assert all(sample.state is not State.FIRING for sample in ledger.samples())
+
+    @rule(sample=samples, size=st.none() | st.integers(50, 200), made=st.booleans())
+    def type_results(self, sample, size, made):
+        values = {"size": str(size or ""), "absorbance": "1" if size else ""}
+        with suppress(PlalError):
+            record(self.campaign, RigSpec(), sample.name, Entry(values, made=made), SIGNED)
+            self.sizes[sample.name] = size
+
+    @rule(sample=samples, failure=st.sampled_from(Failure))
+    def fail(self, sample, failure):
+        with suppress(PlalError):
+            record(self.campaign, RigSpec(), sample.name, Entry(failure=failure), SIGNED)
+
+    @rule(sample=samples, undo=st.booleans())
+    def exclude(self, sample, undo):
+        with suppress(PlalError):
+            refiling.exclude(self.campaign, sample.name, SIGNED, undo=undo)
+
+    @rule(first=samples, second=samples)
+    def swap(self, first, second):
+        with suppress(PlalError):
+            refiling.swap(self.campaign, (first.name, second.name), None, SIGNED)
+            sizes = self.sizes
+            sizes[first.name], sizes[second.name] = sizes.get(second.name), sizes.get(first.name)
+
+    @invariant()
+    def each_sample_is_whole(self):
+        with self.campaign.read() as ledger:
+            for sample in ledger.samples():
+                events = history_of(ledger.connection, sample.id)
+                states = ["planned", *(event.value for event in events if event.what == "state")]
+                assert all(new in NEXT_STATES[old] for old, new in pairwise(states))
+                assert self.station.fired[sample.name] <= states.count("firing") <= 1
+                assert sample.values.get("size") == self.sizes.get(sample.name)
+                assert (sample.state is State.MEASURED) == bool(sample.values)
+
+
+TestLifeCycle = LifeCycle.TestCase
+TestLifeCycle.settings = settings(max_examples=25, stateful_step_count=25)
