@@ -10,7 +10,7 @@ from pydantic import Field, TypeAdapter
 from plal.campaign.models import Frozen
 
 # What instrument software appends to a name: a repeat counter, or the name of a data set.
-_APPENDED = re.compile(r"(?:[ _]\d{1,4}| - RawData|\.(?:Sample|Probe)(?:\.\w+)*)$", re.IGNORECASE)
+_APPENDED = re.compile(r"(?:[\s_]\d{1,4}| - RawData|\.(?:Sample|Probe)(?:\.\w+)*)$", re.IGNORECASE)
 
 
 class _Reading(Frozen):

@@ -1,17 +1,20 @@
 """Bytes to text, and text to a form for comparing, for all that users and instruments write."""
 
+import math
 import re
 import unicodedata
 
 from charset_normalizer import from_bytes
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp949"]
+# In order of preference. Ranked by likelihood instead, "°C" and "é" can come out as Korean.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp949", "cp932"]
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
 def decode(content: bytes) -> str | None:
     """The text of a file, or None if it is binary."""
-    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    matches = from_bytes(content, steps=1, cp_isolation=_ENCODINGS, threshold=math.inf)
+    match = min(matches, key=lambda found: _ENCODINGS.index(found.encoding), default=None)
     return None if match is None else str(match)
 
 

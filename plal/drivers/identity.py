@@ -2,7 +2,9 @@
 
 from hashlib import blake2b
 
+from plal.campaign.text import fold
+
 
 def key_of(sample: str | None, *parts: object) -> str:
-    name = " ".join((sample or "").casefold().split())
+    name = " ".join(fold(sample or "").split())
     return blake2b(repr((name, *parts)).encode(), digest_size=10).hexdigest()

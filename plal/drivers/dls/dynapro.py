@@ -1,12 +1,13 @@
 """The datalog table that Wyatt's DYNAMICS exports for a DynaPro."""
 
+import re
 from typing import Any
 
 from plal.campaign.text import squeeze
 from plal.drivers.dls.records import Draft
-from plal.drivers.export_errors import UnusableExportError, cut_in_last_line
+from plal.drivers.export_errors import UnusableExportError, cut_in_last_line, cut_short
 from plal.drivers.tables.grid import Grid, Row, trimmed
-from plal.drivers.tables.numbers import is_missing, parse_number
+from plal.drivers.tables.numbers import is_missing, is_number, parse_number
 
 # Each field's headings, best first, with the factor that converts them.
 _NUMBERS = {
@@ -15,7 +16,7 @@ _NUMBERS = {
     "temperature_c": (("dlstempc", 1.0), ("tempc", 1.0)),
     "viscosity_cp": (("viscositycp", 1.0),),
 }
-_STATISTICS = {"mean", "s", "s2", "min", "max"}
+_STATISTIC = re.compile(r"mean|average|total|%?s|s²|min|max", re.IGNORECASE)
 
 
 def _is_header(row: Row) -> bool:
@@ -41,15 +42,18 @@ def read_dynapro(grid: Grid, notes: list[str]) -> list[Draft] | None:
         cells = {
             key: cell for key, cell in zip(headings, row, strict=False) if not is_missing(cell)
         }
-        if (
-            squeeze(cells.get("item", "")) not in _STATISTICS
-            or cells.get("item", "").strip() == "S2"
-        ):
+        label = next((cell for cell in row if cell.strip()), "")
+        is_summary = any(
+            _STATISTIC.fullmatch(text.strip()) for text in (label, cells.get("item", ""))
+        )
+        if any(map(is_number, row)) and not is_summary:
             drafts.append(_draft(cells, grid.mark, number))
     used = {heading for options in _NUMBERS.values() for heading, _ in options}
     used |= {"item", "sample", "well", "solvent", "date", "timestamp"}
     if grid.ends_mid_line and len(row) < len(headings) + (headings[-1] in used):
         raise cut_in_last_line()
+    if not drafts:
+        raise cut_short("after its header")
     notes.append(
         "DynaPro's PD Index is the width over the mean. As an output's source it is squared, "
         "to match the PdI of other instruments."

@@ -1,6 +1,6 @@
 """DLS records against the campaign's method, and their average."""
 
-from statistics import fmean, median
+from statistics import fmean, median, stdev
 
 from plal.campaign.instruments import DlsMethod
 from plal.campaign.quantities import Output
@@ -111,9 +111,15 @@ def _has_stray_small_peak(record: DlsRecord) -> bool:
 def _countable(records: list[DlsRecord], flags: list[str]) -> list[DlsRecord]:
     """Each reading once, at one angle, in the order measured."""
     records = [record for record in records if not record.averaged] or records
-    # An undated record of the same name, as from a graph copy, is a second view of a dated one.
+    # A graph copy has no date and states nothing. Beside the table, it shows the same records.
     dated = {record.sample for record in records if record.measured_at}
-    records = [record for record in records if record.measured_at or record.sample not in dated]
+    records = [
+        record
+        for record in records
+        if record.measured_at
+        or record.sample not in dated
+        or len(record.derived) < len(record.results)
+    ]
     angles = [record.angle_deg for record in records if record.angle_deg is not None]
     if angles and (widest := max(angles)) - min(angles) > _ANGLE_DEG:
         records = [r for r in records if r.angle_deg is None or widest - r.angle_deg <= _ANGLE_DEG]
@@ -134,6 +140,11 @@ def _scatter_flags(records: list[DlsRecord], values: list[float]) -> list[str]:
         for index in apart
     ]
     change = drift([value for index, value in enumerate(values) if index not in apart])
+    if change is None and not apart and len(values) > 2 and stdev(values) > 0.2 * fmean(values):
+        flags.append(
+            f"the records range from {min(values):.4g} to {max(values):.4g} nm; "
+            "check that they are of one sample, at one angle"
+        )
     if change is not None:
         cause = "aggregating" if change > 0 else "settling"
         flags.append(

@@ -13,7 +13,7 @@ _PERCENT = "(?:percent)?"
 _SCALARS = {
     "sample": "samplename",
     "type": "(?:measurement|record|result)?type",
-    "number": "record(?:number|no)?",
+    "number": "record(?:number|no)?|index",
     "date": "(?:measurement)?(?:start)?date(?:and)?(?:time)?",
     "time": "(?:measurement)?time",
     "origin": "result(?:origin|source)",
@@ -29,7 +29,8 @@ _SCALARS = {
     "dispersant": "dispersant(?:name)?",
     "viscosity_cp": "(?:dispersant)?viscosity(?:cp|mpas)?",
     "temperature_c": "(?:t|temp|temperature)(?:c|oc|degc|ac)?",
-    "angle_deg": "(?:scattering|detector|measurement|scatteringcollection)?angle(?:deg|degrees)?",
+    "angle_deg": "(?:(?:scattering|detector|measurement)?angle|scatteringcollection(?:angle)?)"
+    "(?:deg|degrees)?",
 }
 _ARRAYS = {
     "sizes": rf"sizes\d*{_LENGTH}",

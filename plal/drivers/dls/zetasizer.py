@@ -10,6 +10,7 @@ from plal.drivers.dls.distributions import are_size_classes, distribution
 from plal.drivers.dls.records import Draft
 from plal.drivers.dls.template import Template, is_header, is_units_row, read_template
 from plal.drivers.export_errors import UnusableExportError, cut_in_last_line, cut_short
+from plal.drivers.tables.dates import parse_date
 from plal.drivers.tables.grid import Grid, Row, trimmed
 from plal.drivers.tables.numbers import is_missing, is_number, parse_number, parse_numbers
 
@@ -97,9 +98,10 @@ class _Section:
         self._last_cells.append(row[-1].strip())
         shift = self._shift(row, len(filled), number)
         cells = self._scalars(row, shift)
-        if _SUMMARY.fullmatch(cells.get("number") or cells.get("sample", "")) and not (
-            cells.get("date")
-        ):
+        # Statistics that the software or a person put below the records have words for numbers.
+        is_labelled = not is_number(cells.get("number", "0"))
+        is_summary = is_labelled or _SUMMARY.fullmatch(cells.get("sample", ""))
+        if is_summary and not parse_date(cells.get("date", "")).stamp:
             return None
         kind = cells.get("type", "").casefold()
         fields = self._fields(cells, row, shift, number)
@@ -204,7 +206,9 @@ class _Section:
         if "sizes" not in arrays:
             return {}
         for offset in dict.fromkeys((0, shift)):
-            if sizes := self._sizes(row, offset):
+            sizes = self._sizes(row, offset)
+            # In a shifted row, the size classes are recognised as those of the first row.
+            if sizes and (not shift or sizes == self._sizes(self.first or row, 0)):
                 found = {
                     name: distribution(sizes, percent)
                     for name, columns in arrays.items()

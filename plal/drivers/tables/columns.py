@@ -54,9 +54,17 @@ class NumberReader:
         self._table_mark = decimal_mark(cells)
 
     def read(
-        self, column: int, problems: Problems, unit: str = "", factor: float = 1.0
+        self,
+        column: int,
+        problems: Problems,
+        unit: str = "",
+        factor: float = 1.0,
+        bounds: tuple[float, float] | None = None,
     ) -> list[float | None]:
-        """Values times `factor`. A cell that states its own unit is converted to `unit`."""
+        """Values times `factor`. A cell that states its own unit is converted to `unit`.
+
+        `bounds`, the range that is expected, can show what a cell like 3,000 means.
+        """
         cells = self._layout.cells(column)
         doubtful = {row: mark for row, cell in enumerate(cells) if (mark := doubtful_mark(cell))}
         values = [
@@ -68,7 +76,8 @@ class NumberReader:
             marks = set(doubtful.values())
             settled = {mark: self._settle(mark, cells, sure, len(marks) > 1) for mark in marks}
             for row, mark in doubtful.items():
-                if settled[mark] and (value := parse_number(cells[row], settled[mark])):
+                decimal = self._stated or _by_bounds(cells[row], factor, bounds) or settled[mark]
+                if decimal and (value := parse_number(cells[row], decimal)):
                     values[row] = scaled(value, factor)
         for row, cell in enumerate(cells):
             if values[row] is None and not is_missing(cell):
@@ -85,8 +94,6 @@ class NumberReader:
 
     def _settle(self, mark: str, cells: list[str], sure: list[float], mixed: bool) -> str | None:
         """The decimal mark by which to read cells like 1,234, if anything shows it."""
-        if self._stated:
-            return self._stated
         own = decimal_mark(cells)
         decimal = own or self._table_mark
         if decimal is None and mark == "." and self._layout.separator != ";":
@@ -100,6 +107,14 @@ class NumberReader:
             return None if own is None and sure and min(sure) >= 100 and decimal == "," else decimal
         is_plausible = max(sure) >= _LARGE if sure else not mixed
         return decimal if is_plausible else None
+
+
+def _by_bounds(cell: str, factor: float, bounds: tuple[float, float] | None) -> str | None:
+    if bounds is None or bounds[0] <= 0:
+        return None
+    low, high = bounds[0] / 3, bounds[1] * 3
+    marks = [mark for mark in ".," if low <= (parse_number(cell, mark) or 0) * factor <= high]
+    return marks[0] if len(marks) == 1 else None
 
 
 def _complaint(cell: str) -> str:

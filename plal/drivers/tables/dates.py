@@ -23,8 +23,9 @@ _MONTH_STARTS = (
 )
 _MONTH = re.compile(rf"(?<![a-z])(?:{'|'.join(f'({starts})' for starts in _MONTH_STARTS)})")
 _TIME = re.compile(r"(?<!\d)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?(?:\s?[-+]\d\d:?\d\d$)?")
-_AFTERNOON = re.compile(r"(?<![a-z])p\.?\s?m(?![a-z])|오후|下午|午後")
-_MORNING = re.compile(r"(?<![a-z])a\.?\s?m(?![a-z])|오전|上午|午前")
+# The last two of each are the Korean and Chinese words, as read from a Western code page.
+_AFTERNOON = re.compile(r"(?<![a-z])p\.?\s?m(?![a-z])|오후|下午|午後|¿àèä|ïâîç")
+_MORNING = re.compile(r"(?<![a-z])a\.?\s?m(?![a-z])|오전|上午|午前|¿ààü|éïîç")
 _EXCEL_DAY_ZERO = datetime(1899, 12, 30)
 _JUST_SAVED = timedelta(days=3)
 
@@ -46,19 +47,22 @@ class WrittenDate:
 
 
 def parse_date(text: str, *, year_first: bool = False) -> WrittenDate:
-    text = text.strip().casefold()[:80]
-    if re.fullmatch(r"[345]\d{4}(?:[.,]\d+)?", text):
-        seconds = round(float(text.replace(",", ".")) * 86400)
+    text = unicodedata.normalize("NFC", text.strip()[:80]).casefold()
+    if serial := re.fullmatch(r"([345]\d{4}(?:[.,]\d+)?)( \d+:.*)?", text):
+        seconds = round(float(serial[1].replace(",", ".")) * 86400)
         moment = _EXCEL_DAY_ZERO + timedelta(seconds=seconds)
-        return WrittenDate(moment, moment)
+        text = f"{moment.date()}{serial[2]}" if serial[2] else str(moment)
     clock = [0, 0, 0]
+    # A date from a spreadsheet comes with a midnight of its own, before the time's column.
+    text = re.sub(r" 00:00:00(?= +\d+:)", "", text)
     if time := _TIME.search(text):
         clock = [int(part or 0) for part in time.groups()]
         if _AFTERNOON.search(text):
             clock[0] = clock[0] % 12 + 12
         elif _MORNING.search(text):
             clock[0] %= 12
-        text = f"{text[: time.start()]} {text[time.end() :]}"
+        before, after = text[: time.start()], text[time.end() :]
+        text = before if _calendar_days(before, year_first) else f"{before} {after}"
     orders = [_moment(day, clock) for day in _calendar_days(text, year_first)] or [None]
     return WrittenDate(orders[0], orders[-1])
 
@@ -98,7 +102,7 @@ def settle(dates: Iterable[WrittenDate], saved_at: datetime | None = None) -> li
     """Each date of one file, or None where nothing shows which of day and month is first.
 
     A day above 12 shows it. So does a file that was saved just after its last date in one
-    order and not in the other.
+    order and not in the other, or the same day written clearly elsewhere in the file.
     """
     dates = list(dates)
     day_first = any(date.day_first and not date.month_first for date in dates)
@@ -108,8 +112,10 @@ def settle(dates: Iterable[WrittenDate], saved_at: datetime | None = None) -> li
         month_first = _ends_just_before([date.month_first for date in dates], saved_at)
     if day_first != month_first:
         return [date.day_first if day_first else date.month_first for date in dates]
-    readings = [{date.day_first, date.month_first} - {None} for date in dates]
-    return [options.pop() if len(options) == 1 else None for options in readings]
+    readings = [set(filter(None, (date.day_first, date.month_first))) for date in dates]
+    sure_days = {moment.date() for options in readings if len(options) == 1 for moment in options}
+    likely = [[moment for moment in options if moment.date() in sure_days] for options in readings]
+    return [options[0] if len(options) == 1 else None for options in likely]
 
 
 def _ends_just_before(moments: list[datetime | None], saved_at: datetime) -> bool:

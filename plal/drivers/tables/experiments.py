@@ -2,7 +2,7 @@
 
 import datetime as dt
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -58,17 +58,6 @@ class Experiments:
     @property
     def sha256(self) -> str:
         return hashlib.sha256(self.content).hexdigest()
-
-
-def pairs(options: Iterable[str], option_name: str) -> dict[str, str]:
-    """The values of a repeated `--map` or `--where`."""
-    found = {}
-    for option in options:
-        heading, equals, value = option.rpartition("=")
-        if not equals or not heading.strip():
-            raise PlalError(f'{option_name} takes "Heading=value", not "{option}".')
-        found[heading.strip()] = value.strip()
-    return found
 
 
 def has_recipes(path: Path, spec: CampaignSpec) -> bool:
@@ -210,15 +199,19 @@ class _Reader:
             tags=tags,
         )
 
-    def _numbers(self, quantity: Quantity) -> list[float | None]:
-        return self.numbers.read(quantity.column, self.problems, quantity.unit, quantity.factor)
+    def _numbers(
+        self, quantity: Quantity, bounds: tuple[float, float] | None = None
+    ) -> list[float | None]:
+        return self.numbers.read(
+            quantity.column, self.problems, quantity.unit, quantity.factor, bounds
+        )
 
     def _settings(
         self, name: str, parameter: Parameter, quantity: Quantity
     ) -> list[Setting | None]:
         if not parameter.is_numeric:
             return self._choices(parameter.choices or (), quantity.column)
-        values = self._numbers(quantity)
+        values = self._numbers(quantity, parameter.bounds)
         low, high = parameter.bounds
         given = [value for value in values if value is not None]
         outside = sum(not low <= value <= high for value in given)

@@ -16,6 +16,7 @@ Row = list[str]
 # Room for the longest preamble that an instrument writes, and some of its data.
 _HEAD_ROWS = 160
 _SAMPLE_CHARACTERS = 12_000
+_CONTROL = re.compile(r"[\x00-\x08]")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 _SPACED_PAIR = re.compile(r"^ *[-+\d.,]*\d +[-+\d][-+\d.,eE]* *\r?$", re.MULTILINE)
@@ -77,7 +78,7 @@ def read_grids(content: bytes) -> list[Grid]:
 
         return [Grid(sheet=name, cells=rows) for name, rows in read_sheets(content).items()]
     text = decode(content)
-    if text is None or "\0" in text.rstrip("\0"):
+    if text is None or len(_CONTROL.findall(text[:4000].rstrip("\0"))) > 8:
         return []
     text = text.lstrip("\ufeff").rstrip("\0\x1a")
     if declared := _DECLARED_SEPARATOR.match(text):

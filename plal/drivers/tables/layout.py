@@ -13,7 +13,7 @@ from plal.campaign.units import unit_spelt
 from plal.drivers.tables.escaping import unescape
 from plal.drivers.tables.grid import Grid, Row, read_grids, trimmed
 from plal.drivers.tables.headings import split_unit
-from plal.drivers.tables.numbers import is_number, parse_number
+from plal.drivers.tables.numbers import is_missing, is_number, parse_number
 
 HeaderScore = Callable[[Row], int]
 
@@ -95,9 +95,9 @@ def read_layout(content: bytes, sheet: str | None, score: HeaderScore | None = N
     account = [f"Sheet '{grid.sheet}'."] if grid.sheet else []
     if start:
         account.append(f"The headings are in row {start + 1}.")
-    if body and _is_units_row(body[0][1]):
+    if len(body) > 1 and _is_units_row(body[0][1], body[1][1]):
         pairs = zip_longest(headings, body.pop(0)[1], fillvalue="")
-        headings = [f"{name} ({unit.strip('()[] ')})" if unit else name for name, unit in pairs]
+        headings = [_with_unit(name, unit.strip("()[]- ")) for name, unit in pairs]
     body, remarks = _without_remarks(body, trimmed(header))
     if remarks:
         listed = ", ".join(map(str, remarks[:10])) + ", ..." * (len(remarks) > 10)
@@ -173,10 +173,23 @@ def _header_index(grid: Grid, score: HeaderScore | None) -> int:
     return next(index for index, count in enumerate(words) if count > 0.75 * max(words))
 
 
-def _is_units_row(row: Row) -> bool:
-    cells = [cell.strip() for cell in row if cell.strip()]
-    known = [cell for cell in cells if cell[0] + cell[-1] in ("()", "[]") or unit_spelt(cell)]
-    return 2 * len(known) >= len(cells) and not any(map(is_number, cells))
+def _is_units_row(row: Row, below: Row) -> bool:
+    cells = [(cell.strip(), under) for cell, under in zip(row, below, strict=False) if cell.strip()]
+    return not any(map(is_number, row)) and any(
+        is_number(under)
+        and (
+            cell[0] + cell[-1] in ("()", "[]")
+            or re.fullmatch(r"\D+/\D+\d?", cell)
+            or unit_spelt(cell)
+        )
+        for cell, under in cells
+        if not is_missing(cell)
+    )
+
+
+def _with_unit(heading: str, unit: str) -> str:
+    is_repeat = split_unit(heading)[1] and squeeze(heading).endswith(squeeze(unit))
+    return f"{heading} ({unit})" if unit and not is_repeat else heading
 
 
 def _without_remarks(
@@ -189,6 +202,7 @@ def _without_remarks(
         (number, row), label = body[index], labels[index]
         if not is_number(label) and (
             row == header
+            or (len(header) > 1 and all(map(is_missing, row)))
             or label.startswith("# ")
             or (len(header) > 1 and label == row[-1].strip() and not any(map(str.strip, row[:-1])))
             or _TOTAL.fullmatch(squeeze(label))

@@ -18,6 +18,7 @@ _TWO_WAYS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("−–", "-")
     | dict.fromkeys("\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}", " ")
+    | {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,+-"}  # Full-width forms.
     | {"\N{RIGHT SINGLE QUOTATION MARK}": "'"}
 )
 _MISSING = frozenset(

@@ -74,7 +74,8 @@ def _sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
 
 def _rows(workbook: CalamineWorkbook, name: str, xml: bytes) -> list[list[str]]:
     _check_extent(name, xml)
-    values = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+    sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+    values = sheet.to_python(skip_empty_area=False)
     rows = [[cell if type(cell) is str else _text(cell) for cell in row] for row in values]
     faults = _ERROR_CELL.findall(xml) if b't="e"' in xml else []
     if b"<f" in xml:

@@ -59,10 +59,12 @@ def read_columns(grid: Grid) -> tuple[str, list[Scan]] | None:
         name, unit = preamble.name, preamble.y_unit
         if preamble.headings:
             name, unit = _name_and_unit("".join(preamble.headings[index : index + 1]), name)
-        if any(y_cells):
+        if any(map(is_number, y_cells)):
             scans.append(
                 Scan(name, *parse_points(x_cells, y_cells, grid.mark), unit, preamble.date)
             )
+    if not scans:
+        raise UnusableExportError("it has wavelengths but no values. Export it again.")
     return preamble.format, scans
 
 
@@ -107,7 +109,7 @@ def _name_and_unit(heading: str, title: str | None) -> tuple[str | None, str]:
     if ordinate(heading) or _NOT_ABSORBANCE.search(heading):
         return title, heading
     if _NOT_A_NAME.fullmatch(squeeze(heading)):
-        return title, "%T" if "%" in heading else ""
+        return title, "%" if "%" in heading else ""
     for split in (r"(.*?)\s*[(\[](.*)[)\]]", r"(.*)[\s_]+(\S{3,}|%[TR])"):
         if (parts := re.fullmatch(split, heading)) and (ordinate(parts[2]) or "%" in parts[2]):
             return parts[1], parts[2]
@@ -177,9 +179,16 @@ def _plain(grid: Grid, lines: list[str]) -> _Preamble | None:
     start = next((index for index, cells in enumerate(rows) if _is_point(cells)), None)
     if start is None:
         return None
+    while start and rows[start - 1] and is_number(rows[start - 1][0]):
+        start -= 1
     above = [index for index in range(start) if rows[index]]
     headings = rows[above[-1]] if above else []
-    if grid.separator == " " and len(headings) > len(rows[start]):
+    if len(above) > 1 and len(rows[above[-2]]) == len(headings) > 1 and "nm" in headings[0]:
+        # Names on one row, and their units on the next.
+        pairs = list(zip(rows[above[-2]], headings, strict=True))
+        if _WAVELENGTH.fullmatch(squeeze(pairs[0][0])):
+            headings = [f"{name.strip()} ({unit.strip(' ()[]')})" for name, unit in pairs]
+    if grid.separator == " " and len(headings) > max(len(rows[start]), 2):
         headings = [" ".join(headings[:-1]), headings[-1]]
     if len(headings) == 1 and (pair := re.fullmatch(r'(.*nm\W*)\s+"?([^"]+)"?', headings[0])):
         headings = list(pair.groups())

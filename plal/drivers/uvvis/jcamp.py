@@ -25,9 +25,10 @@ _REPEATS = {letter: str(digit) for digit, letter in enumerate("STUVWXYZs", 1)}
 
 
 def read_jcamp(text: str) -> list[Scan] | None:
-    if not re.match(r"\s*(?:\$\$.*\s*)*##\s*TITLE\s*=", text[:2000], re.IGNORECASE):
+    if not re.match(r"\s*(?:\$\$[^\r\n]*+\s*)*##\s*TITLE\s*=", text[:2000], re.IGNORECASE):
         return None
     scans = []
+    points = 0
     blocks: list[dict[str, str]] = []
     text = re.sub(r"\$\$[^\r\n]*", "", text).replace("\r", "\n")
     for entry in re.split(r"(?m)^[ \t]*##", text)[1:]:
@@ -37,9 +38,15 @@ def read_jcamp(text: str) -> list[Scan] | None:
             blocks.append({})
         if blocks and label == "END":
             block = blocks.pop()
-            scans.extend([_scan(block)] if "XYDATA" in block or "XYPOINTS" in block else [])
+            if "XYDATA" in block or "XYPOINTS" in block:
+                scans.append(_scan(block))
+                points += len(scans[-1].x)
         elif blocks:
             blocks[-1][label] = value.strip()
+        if points > _MAX_POINTS + len(text):
+            raise UnusableExportError(
+                f"it expands to over {_MAX_POINTS:,} points. Export fewer spectra at a time."
+            )
     if blocks:
         raise cut_short("before its ##END")
     if not scans:

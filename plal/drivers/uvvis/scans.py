@@ -20,7 +20,9 @@ SATURATED = 10.0
 WAVELENGTH_RANGE_NM = (100, 3500)
 
 _BASELINE = re.compile(
-    r"baseline ?(100|0) ?%[TR].*|baseline\d*|100% or 0 absorbance baseline.*", re.I
+    r"baseline ?(100|0) ?%[TR].*|baseline\d*|100% or 0 absorbance baseline.*"
+    r"|.*: (dark|reference) spectrum",
+    re.I,
 )
 _ORDINATES = {
     "absorbance": "a|au|od|abs(?:orbance|orption|orbanz)?(?:au|units?|a|od|abs)?"
@@ -136,11 +138,15 @@ def _absorbance(scan: Scan, notes: list[str]) -> list[float | None]:
         return [value if -SATURATED < value < SATURATED else None for value in scan.y]
     if quantity == "transmittance":
         is_percent = bool(re.search("%|percent", scan.unit, re.I)) or measured[-1] > 2
+        if measured[len(measured) // 2] > 150:
+            raise UnusableExportError(
+                "is labelled transmittance but lies far above 100%, like raw counts. "
+                "Export it as absorbance or %T against a reference."
+            )
         clear = 2.0 if is_percent else 0.0
         return [clear - math.log10(value) if 0 < value < math.inf else None for value in scan.y]
     raise UnusableExportError(
-        f"is {quantity or 'in a unit'} ({scan.unit[:40]}), "
-        f"{'which is not' if quantity else 'that is not'} absorbance. "
+        f"is {quantity or 'in units of'} '{scan.unit[:40]}', not absorbance or transmittance. "
         "Measure it in transmission, and export Abs or %T."
     )
 
