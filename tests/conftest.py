@@ -3,6 +3,7 @@ import os
 import sys
 from contextlib import ExitStack
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from unittest.mock import patch
 
@@ -48,17 +49,15 @@ class Outcome:
 @pytest.fixture
 def plal(monkeypatch, capsys):
     """Runs a command in this process, and fails the test unless it exits as expected."""
-    from plal.cli.app import main
+    from plal.cli.app import run_command
 
     monkeypatch.setattr("plal.operations.collecting.QUIET_S", 0)
 
     def run(*arguments, fails=False):
         monkeypatch.setattr(sys, "argv", ["plal", *map(str, arguments)])
         with pytest.raises(SystemExit) as stopped:
-            main()
-        printed, code = capsys.readouterr(), stopped.value.code
-        message = code if isinstance(code, str) else ""
-        outcome = Outcome(1 if message else code or 0, printed.out, printed.err + message)
+            run_command()
+        outcome = Outcome(stopped.value.code, *capsys.readouterr())
         assert bool(outcome.code) == fails, outcome
         return outcome
 
@@ -83,6 +82,24 @@ def edit_spec(folder):
         path.write_text(text.replace(old, new, 1), encoding="utf-8")
 
     return edit
+
+
+@pytest.fixture
+def export_results():
+    """Writes a sample's DLS and UV-Vis files, by default into the campaign's inbox."""
+    import numpy as np
+
+    from plal.operations.folder import load_spec
+    from plal.simulators.dls import write_zetasizer
+    from plal.simulators.uvvis import write_cary
+
+    def export(folder, sample, place=None, **values):
+        paths = [(place or folder / "inbox") / f"{sample}.{ending}" for ending in ("txt", "csv")]
+        for write, path in zip((write_zetasizer, write_cary), paths, strict=True):
+            write(path, sample, values, load_spec(folder), np.random.default_rng(0), datetime.now())
+        return paths
+
+    return export
 
 
 @pytest.fixture(scope="session")

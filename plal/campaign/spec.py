@@ -9,8 +9,10 @@ from plal.campaign.errors import suggest_from
 from plal.campaign.instruments import DlsMethod, UvVisMethod
 from plal.campaign.models import Section
 from plal.campaign.quantities import Output, Parameter
+from plal.campaign.retraining import Retraining
 from plal.campaign.sample_ids import SIMULATED_PREFIX
 from plal.campaign.search import Constraint, Design
+from plal.campaign.wishes import Presets, Strategy, check_presets
 
 _RESERVED_NAMES = ("sample", "state")
 _RESERVED_ENDINGS = ("_low", "_high")
@@ -34,6 +36,9 @@ class CampaignSpec(Section):
     design: Design | None = None
     warm_start: tuple[str, ...] = ()
     """Campaign folders or tables of a related process, relative to this campaign's folder."""
+    strategy: Strategy = "planner"
+    presets: Presets = {}
+    retraining: Retraining = Retraining()
     dls: DlsMethod = DlsMethod()
     uvvis: UvVisMethod = UvVisMethod()
 
@@ -73,6 +78,7 @@ class CampaignSpec(Section):
             raise ValueError(
                 "outputs: give at least one a `target` and `tolerance`, `min` or `max`"
             )
+        check_presets(self.presets, self.outputs)
         return self
 
     def _check_numeric_parameters(self, key: str, names: Iterable[str]) -> None:

@@ -1,6 +1,7 @@
 """The `plal` program: its list of commands, and how mistakes are shown."""
 
 import io
+import os
 import sys
 
 import typer
@@ -30,6 +31,7 @@ for command in (
     results.assign,
     results.swap,
     results.block,
+    loop.move,
     looking.status,
     looking.show,
     looking.export,
@@ -42,17 +44,29 @@ for command in (
     app.command(command.__name__.rstrip("_"))(command)
 
 
+def run_command() -> None:
+    try:
+        app(prog_name="plal")
+    except PlalError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)
+    except OSError as error:
+        advice = "Check the path and its permissions, and close any program that has the file open."
+        print(f"Error: {error}. {advice}", file=sys.stderr)
+        sys.exit(1)
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         # Redirected output on Windows would otherwise be in a code page that lacks most symbols.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app(prog_name="plal")
-    except PlalError as error:
-        sys.exit(f"Error: {error}")
-    except OSError as error:
-        sys.exit(
-            f"Error: {error}. Check the path and its permissions, and close any program that has "
-            "the file open."
-        )
+        run_command()
+    except SystemExit as ending:
+        if "prefect" in sys.modules and isinstance(ending.code, int):
+            # At exit, Prefect spends eight seconds on each event that a lost server cannot take.
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(ending.code)
+        raise

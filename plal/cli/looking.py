@@ -23,7 +23,7 @@ def status(folder: Folder, dry_run: DryRunSide = False, as_json: AsJson = False)
 
     console, simulated = plain_console(), Side(folder, simulated=True)
     show_status(console, spec, current)
-    if not any(current.samples.values()) and not dry_run and simulated.database(spec).exists():
+    if not any(current.samples.values()) and not dry_run and simulated.report.exists():
         console.print(f"For the dry run, see `{simulated.command('status')}`.")
 
 

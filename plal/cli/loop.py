@@ -96,6 +96,18 @@ def stop(
     print(f"Asked any run of {folder} to stop {'after this sample' if after_sample else 'now'}.")
 
 
+def move(
+    folder: Folder,
+    destination: Annotated[str, typer.Argument(help="postgresql://user@host/name, or a file.")],
+) -> None:
+    """Move the campaign's database, whole, and point campaign.toml at it."""
+    from plal.campaign.wording import count
+    from plal.operations.moving import move_database
+
+    name, samples = move_database(folder, destination)
+    print(f"Moved {count(samples, 'sample')} to {name}. The old database is kept, but closed.")
+
+
 def _run(request: "RunRequest", as_json: bool) -> None:
     from plal.cli.showing import plain_console, show_status
     from plal.cli.terminal import Terminal

@@ -16,6 +16,7 @@ from plal.campaign.errors import PlalError
 from plal.operations.attendant import Attendant
 from plal.operations.running import Run, RunRequest, open_run
 from plal.operations.stopping import StoppedError, StopRequests, request_stop
+from plal.store.backend import DatabaseLostError
 
 _CANCEL_POLL_S = 0.3
 
@@ -69,20 +70,27 @@ def campaign_flow(
             _stop_when_cancelled(request.folder),
             open_run(request, here.attendant, here.stops) as run,
         ):
-            while True:
-                for sample in run.planned():
-                    make_sample.with_options(task_run_name=f"make {sample.label}")(run, sample.id)
-                collect_results(run)
-                verdict = retrain_models(run)
-                if not plan_batch(run):
-                    break
-        here.outcome = verdict
+            here.outcome = _loop(run)
     except StoppedError:
         here.outcome = "paused"
     except PlalError as error:
         here.error = error
         raise
     return here.outcome
+
+
+def _loop(run: Run) -> str:
+    while True:
+        try:
+            for sample in run.planned():
+                make_sample.with_options(task_run_name=f"make {sample.label}")(run, sample.id)
+            collect_results(run)
+            verdict = retrain_models(run)
+            if not plan_batch(run):
+                return verdict
+        except DatabaseLostError:
+            # A restart of the server is resumed from, just as a restart of ours would be.
+            run.recover()
 
 
 @contextmanager

@@ -6,20 +6,19 @@ from plal.campaign.errors import PlalError
 from plal.flows.server import prefect_server
 from plal.operations.attendant import Attendant
 from plal.operations.folder import load_spec
+from plal.operations.places import prefect_home
 from plal.operations.running import RunRequest
 from plal.operations.stopping import StopRequests
-from plal.store.location import refuse_unsafe_location
 
 
 def run_campaign(request: RunRequest, attendant: Attendant) -> str:
     """The verdict that the run ended with, or "paused"."""
     stops = StopRequests(request.folder)
     side, _ = request.checked()
-    database = side.database(load_spec(request.folder))
-    refuse_unsafe_location(database)
     attendant.step("Starting Prefect")
-    with prefect_server(database.parent / ".prefect") as server:
+    with prefect_server(prefect_home(side, load_spec(request.folder))) as server:
         from plal.flows.campaign import Bench, bench, campaign_flow
+        from plal.flows.history import send_history
 
         server.wait_until_ready()
         bench.set(here := Bench(attendant, stops))
@@ -33,4 +32,6 @@ def run_campaign(request: RunRequest, attendant: Attendant) -> str:
                     f"The Prefect server at {server.api_url} failed ({error}). Nothing is lost: "
                     "run the same command to carry on."
                 ) from None
+        finally:
+            send_history()
     return here.outcome or "paused"

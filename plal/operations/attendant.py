@@ -1,14 +1,19 @@
 """How a run talks to whoever is at the bench."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 
 from plal.campaign.delivery import Progress
+from plal.campaign.errors import PlalError
 from plal.campaign.samples import Sample
+from plal.drivers.errors import BeamMayBeOnError
 from plal.operations.campaign import Campaign
 from plal.operations.learning import Model
 from plal.operations.stopping import StopRequests
 from plal.store.prompts import Answer, Prompt, add_prompt, answer_to, give_answer
+from plal.store.run_notes import Kind, add_note
 
 POLL_S = 0.1
 WITHDRAWN = Answer("withdrawn", "plal")
@@ -33,6 +38,20 @@ class Attendant:
     def reply(self, prompt: Prompt) -> Answer | None:
         """The answer, if one has been given since the prompt was shown. It never waits."""
         return None
+
+
+@contextmanager
+def noting_how_it_ends(campaign: Campaign) -> Iterator[None]:
+    """Leave a run's error where the console finds it."""
+    with campaign.write() as ledger:
+        add_note(ledger.connection, "began", "A run began.")
+    try:
+        yield
+    except PlalError as error:
+        kind: Kind = "danger" if isinstance(error, BeamMayBeOnError) else "error"
+        # Never waiting, so that a locked database cannot delay the error itself.
+        campaign.database.write_now(partial(add_note, kind=kind, text=str(error)))
+        raise
 
 
 def ask_person(

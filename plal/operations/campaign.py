@@ -13,11 +13,12 @@ from plal.campaign.sample_ids import SIMULATED_PREFIX, default_prefix
 from plal.campaign.samples import AUTOMATIC, Sample, Signature
 from plal.campaign.spec import CampaignSpec
 from plal.operations.folder import Side, load_spec
+from plal.operations.places import has_database, place_of_database
 from plal.operations.settling import settle
 from plal.store.blocks import add_block
 from plal.store.database import Database
 from plal.store.ledger import Ledger
-from plal.store.location import refuse_unsafe_location
+from plal.store.moves import refuse_if_moved
 from plal.store.revisions import Revision, add_revision, current_revision
 
 
@@ -53,6 +54,11 @@ class Campaign:
         before = self._ledger(connection, current)
         if _is_in_force(spec, current):
             return before
+        if spec.database and not self.side.simulated and spec.name != before.spec.name:
+            raise PlalError(
+                f"{self.database.name} belongs to the campaign '{before.spec.name}'. Give "
+                f"'{spec.name}' a `database` of its own in campaign.toml, or put the name back."
+            )
         samples = before.samples()
         typed = {name for sample in samples for name in sample.named("value")}
         conversion = conversion_between(before.spec, spec, typed) if samples else Conversion()
@@ -64,8 +70,8 @@ class Campaign:
         return ledger
 
     def _ledger(self, connection: Connection, revision: Revision | None) -> Ledger:
-        if revision is None:
-            raise PlalError(f"{self.database.path} holds no campaign yet. Run `plal status` first.")
+        assert revision is not None, "opening a campaign records its first revision"
+        refuse_if_moved(connection)
         spec, salt = revision.spec, self.database.salt
         real_prefix = spec.prefix or default_prefix(spec.name, salt)
         prefix = SIMULATED_PREFIX if self.side.simulated else real_prefix
@@ -78,7 +84,7 @@ def open_campaign(
 ) -> Iterator[Campaign]:
     """Open a side, taking in any edit to its spec. Only a run creates the simulated side."""
     side, spec = Side(folder, simulated), load_spec(folder)
-    if simulated and not create and not side.database(spec).exists():
+    if simulated and not create and not has_database(side, spec):
         raise PlalError(f"{folder} has had no dry run. Start one with `{side.command('run')}`.")
     with _open_database(side, spec) as database:
         campaign = Campaign(side, database)
@@ -89,7 +95,7 @@ def open_campaign(
 def peek_at_real_samples(folder: Path) -> tuple[CampaignSpec, list[Sample]]:
     """The real samples as the spec on disk reads them, leaving the database as it is."""
     side, spec = Side(folder, simulated=False), load_spec(folder)
-    if not side.database(spec).exists():
+    if not has_database(side, spec):
         return spec, []
     with _open_database(side, spec) as database, database.write(keep=False) as connection:
         return spec, Campaign(side, database).revised(connection, spec).samples()
@@ -100,19 +106,21 @@ def signed_by(name: str | None, why: str = "") -> Signature:
 
 
 def _open_database(side: Side, spec: CampaignSpec) -> Database:
-    path = side.database(spec)
-    refuse_unsafe_location(path)
-    if not path.exists():
-        # Starting afresh would hide the campaign's data, and reuse its budget.
-        usual = side.root / "plal.db"
-        if usual.exists():
-            raise PlalError(f"The campaign's data are in {usual}. Move that file to {path}.")
-        if not side.simulated and any(side.backups.glob("*.db")):
+    def refuse_to_hide_data() -> None:
+        if (side.root / "plal.db").exists() and place != side.root / "plal.db":
             raise PlalError(
-                f"The database {path} is missing. Put it back, or copy the newest file in "
-                f"{side.backups} there. To start afresh, move that folder away."
+                f"The campaign's data are in {side.root / 'plal.db'}, not where `database` says. "
+                "Take that line out of campaign.toml and use `plal move`, or move the file."
             )
-    return Database(path, simulated=side.simulated)
+        if any(side.backups.glob("*.db")):
+            raise PlalError(
+                f"The campaign's database is missing. Put it back, or restore the newest file in "
+                f"{side.backups}. To start afresh, move that folder away."
+            )
+
+    place = place_of_database(side, spec)
+    before_creating = None if side.simulated else refuse_to_hide_data
+    return Database(place, simulated=side.simulated, before_creating=before_creating)
 
 
 def _is_in_force(spec: CampaignSpec, revision: Revision | None) -> bool:

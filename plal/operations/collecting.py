@@ -63,9 +63,9 @@ def collect(campaign: Campaign, rig: RigSpec) -> InboxState:
 
 def _prepare(campaign: Campaign, inboxes: list[Path]) -> None:
     for inbox in inboxes:
-        if campaign.database.path.absolute().is_relative_to(inbox.absolute()):
+        if campaign.side.folder.absolute().is_relative_to(inbox.absolute()):
             raise PlalError(
-                f"The inbox {inbox} holds the campaign's database. In rig.toml, set `inbox` to a "
+                f"The inbox {inbox} holds the campaign itself. In rig.toml, set `inbox` to a "
                 "folder that is only for exports."
             )
         if inbox.parent == campaign.side.root:

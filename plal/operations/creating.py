@@ -4,10 +4,9 @@ import csv
 from importlib.resources import files
 from pathlib import Path
 
-import tomlkit
-
 from plal.campaign.errors import PlalError, suggest_from
 from plal.campaign.quantities import Recipe
+from plal.operations.editing import editing_spec
 from plal.operations.folder import RIG_FILE, SPEC_FILE, Side, load_spec
 from plal.operations.simulation import TwinSource, discard_dry_run, save_twin
 
@@ -32,11 +31,10 @@ def create_campaign(folder: Path, example: str, name: str | None = None) -> None
         if (folder / file_name).exists():
             raise PlalError(f"{folder} already has a {file_name}. Choose another folder.")
     (folder / "inbox").mkdir(parents=True, exist_ok=True)
-    source = files("plal.configs") / example
-    spec = tomlkit.parse((source / SPEC_FILE).read_text(encoding="utf-8"))
-    spec["name"] = name or folder.resolve().name
-    (folder / RIG_FILE).write_bytes((source / RIG_FILE).read_bytes())
-    (folder / SPEC_FILE).write_text(tomlkit.dumps(spec), encoding="utf-8")
+    for file_name in (SPEC_FILE, RIG_FILE):
+        (folder / file_name).write_bytes((files("plal.configs") / example / file_name).read_bytes())
+    with editing_spec(folder) as document:
+        document["name"] = name or folder.resolve().name
 
 
 def prepare_demo(folder: Path, seed: int) -> None:
@@ -49,11 +47,10 @@ def prepare_demo(folder: Path, seed: int) -> None:
             f"campaign with `{Side(folder, simulated=True).command('run')}`."
         )
     discard_dry_run(folder)
-    document = tomlkit.parse((folder / SPEC_FILE).read_text(encoding="utf-8"))
-    document.update(seed=seed, max_samples=_DEMO_BUDGET)
-    for name, target in _DEMO_TARGETS.items():
-        document["outputs"][name].update(target=target, tolerance=_DEMO_TOLERANCE)
-    (folder / SPEC_FILE).write_text(tomlkit.dumps(document), encoding="utf-8")
+    with editing_spec(folder) as document:
+        document.update(seed=seed, max_samples=_DEMO_BUDGET)
+        for name, target in _DEMO_TARGETS.items():
+            document["outputs"][name].update(target=target, tolerance=_DEMO_TOLERANCE)
     spec = load_spec(folder)
     source = TwinSource(
         spec=spec,

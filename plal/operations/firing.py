@@ -17,7 +17,7 @@ from plal.operations.settling import settle
 from plal.store.deliveries import add_delivery, add_tick, last_tick
 from plal.store.prompts import give_answer, open_prompts
 
-TICK_S = 2.0
+TICK_S = 1.0
 LOCKED_LIMIT_S = 2.0
 
 
@@ -107,17 +107,18 @@ class _BeamLog:
         self._show = show
         self._last_write = time.monotonic()
         self._next_tick = 0.0
+        self._cue: str | None = None
 
     def __call__(self, progress: Progress) -> None:
         now = time.monotonic()
 
         def tick(connection: Connection) -> None:
-            if now >= self._next_tick:
+            if now >= self._next_tick or progress.cue != self._cue:
                 add_tick(connection, self._sample, progress)
-                self._next_tick = now + TICK_S
+                self._next_tick, self._cue = now + TICK_S, progress.cue
 
         if self._database.write_now(tick):
             self._last_write = now
         elif now - self._last_write > LOCKED_LIMIT_S:
-            raise PlalError("The database is locked by another program, or its disk is full.")
+            raise PlalError("The database is locked by another program, full, or out of reach.")
         self._show(progress)

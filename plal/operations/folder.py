@@ -41,10 +41,6 @@ class Side:
     def worksheet(self) -> Path:
         return self.root / "worksheet.html"
 
-    def database(self, spec: CampaignSpec) -> Path:
-        real = self.folder / Path(spec.database or "plal.db").expanduser()
-        return real.parent / DRY_RUN / real.name if self.simulated else real
-
     def inboxes(self, rig: RigSpec) -> list[Path]:
         return [self.root / "inbox"] if self.simulated else rig.inboxes(self.folder)
 

@@ -90,6 +90,10 @@ def retrain(campaign: Campaign) -> Model:
     planner = _fit(spec, training)
     findings = _findings(planner, training)
     with campaign.write() as ledger:
+        # Another process may have fitted the very same model meanwhile.
+        for latest_now in load_versions(ledger.connection, PLANNER, newest=1):
+            if latest_now.fingerprint == fingerprint:
+                return Model(latest_now.id, spec, training, findings, planner)
         version = add_version(
             ledger.connection,
             family=PLANNER,

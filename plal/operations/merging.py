@@ -10,7 +10,7 @@ from plal.campaign.errors import PlalError
 from plal.campaign.quantities import Recipe
 from plal.campaign.sample_ids import SIMULATED_PREFIX
 from plal.campaign.samples import Facts, Failure, Sample, Signature, State, Topic
-from plal.campaign.wording import count
+from plal.campaign.wording import count, setting
 from plal.drivers.tables.experiments import Row
 from plal.operations.exporting import SYNTHETIC
 from plal.operations.settling import mark_made, settle
@@ -229,13 +229,17 @@ def _correct(
     merged.corrected += 1
     if merged.corrected <= _CORRECTIONS_SHOWN:
         edits = ", ".join(
-            f"{name or topic} {current.get((topic, name)) or 'blank'} -> {new or 'blank'}"
+            f"{name or topic} {_shown(current.get((topic, name)))} -> {_shown(new)}"
             for (topic, name), new in changes.items()
         )
         merged.notes.append(f"Row {row.row} updates {sample.name}: {edits}.")
     signed = replace(signed, why=signed.why or f"{file_name}, row {row.row}")
     ledger.amend([(sample, changes)], signed)
     _advance(ledger, [(row, sample)], signed)
+
+
+def _shown(value: Any) -> str:
+    return "blank" if value is None else setting(value)
 
 
 def _add(ledger: Ledger, rows: Sequence[Row], signed: Signature) -> None:

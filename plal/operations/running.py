@@ -14,7 +14,7 @@ from plal.campaign.steps import Steps, operator_steps
 from plal.campaign.wording import recipe_in_words, values_in_words
 from plal.drivers.errors import BeamMayBeOnError
 from plal.drivers.station import Station, open_station
-from plal.operations.attendant import WITHDRAWN, Attendant, ask_person
+from plal.operations.attendant import WITHDRAWN, Attendant, ask_person, noting_how_it_ends
 from plal.operations.campaign import Campaign, open_campaign
 from plal.operations.collecting import collect
 from plal.operations.firing import fire_sample, is_still_planned, recover
@@ -27,6 +27,7 @@ from plal.operations.run_lock import hold_run_lock
 from plal.operations.status import waiting_for_a_person
 from plal.operations.stopping import StoppedError, StopRequests
 from plal.store.prompts import Answer
+from plal.store.run_notes import add_note
 
 INBOX_POLL_S = 2.0
 
@@ -68,9 +69,9 @@ def open_run(request: RunRequest, attendant: Attendant, stops: StopRequests) -> 
         campaign = stack.enter_context(
             open_campaign(request.folder, simulated=side.simulated, create=True)
         )
+        stack.enter_context(noting_how_it_ends(campaign))
         run = Run(campaign, request, rig, attendant, stops, stack.enter_context(ExitStack()))
-        for sample in recover(campaign):
-            attendant.say(f"{sample.name} was being fired when the last run ended: interrupted.")
+        run.recover()
         if not side.simulated:
             note_calibration(campaign, rig)
         yield run
@@ -96,6 +97,10 @@ class Run:
         with campaign.read() as ledger:
             self._spec = ledger.spec
         self._station = self._take_rig(self._spec)
+
+    def recover(self) -> None:
+        for sample in recover(self._campaign):
+            self._say(f"{sample.name} was left in mid-firing, so it is interrupted.")
 
     def planned(self) -> list[Sample]:
         return [sample for sample in self._open() if sample.state is State.PLANNED]
@@ -138,9 +143,7 @@ class Run:
                 if sample.id in awaited and sample.state is State.MEASURED:
                     awaited.remove(sample.id)
                     made = recipe_in_words(spec, sample.recipe)
-                    self._attendant.say(
-                        f"{sample.name}  {made} -> {values_in_words(spec, sample.values)}"
-                    )
+                    self._say(f"{sample.name}  {made} -> {values_in_words(spec, sample.values)}")
             self._say_once(doubts)
             still_open = [sample for sample in samples if sample.is_open]
             if not still_open or any(sample.state is State.PLANNED for sample in still_open):
@@ -200,7 +203,7 @@ class Run:
         finally:
             # Also after a skip or a stop: the person may have switched something on already.
             for step in afterwards:
-                self._attendant.say(step)
+                self._say(step)
 
     def _ask(self, sample: Sample, steps: Steps) -> Answer:
         def is_moot() -> bool:
@@ -252,11 +255,15 @@ class Run:
             "this window meanwhile: `plal run` carries on from here."
         )
 
+    def _say(self, text: str) -> None:
+        self._attendant.say(text)
+        self._campaign.database.write_now(lambda connection: add_note(connection, "said", text))
+
     def _say_once(self, texts: list[str]) -> None:
         for text in texts:
             if text not in self._already_said:
                 self._already_said.add(text)
-                self._attendant.say(text)
+                self._say(text)
 
     def _sleep(self, seconds: float) -> None:
         until = time.monotonic() + seconds

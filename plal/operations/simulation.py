@@ -11,6 +11,7 @@ from plal.campaign.samples import State
 from plal.campaign.spec import CampaignSpec
 from plal.operations.campaign import peek_at_real_samples
 from plal.operations.folder import Side, load_spec
+from plal.operations.places import place_of_database
 from plal.operations.run_lock import hold_run_lock
 
 if TYPE_CHECKING:
@@ -81,7 +82,7 @@ def virtual_lab(folder: Path) -> "VirtualLab":
 
 def discard_dry_run(folder: Path) -> None:
     side = Side(folder, simulated=True)
-    database = side.database(load_spec(folder))
+    database = place_of_database(side, load_spec(folder))
     with hold_run_lock(side):
         for ending in ("", "-wal", "-shm"):
             Path(f"{database}{ending}").unlink(missing_ok=True)

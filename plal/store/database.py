@@ -1,36 +1,42 @@
 """Opening a campaign's database, and its transactions."""
 
 import secrets
-import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, insert, inspect, select, text
-from sqlalchemy.exc import DatabaseError, IntegrityError, OperationalError
+from sqlalchemy import URL, Connection, insert, inspect, select, text
+from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from plal.campaign.errors import PlalError
 from plal.store import schema
+from plal.store.backend import Backend, DatabaseLostError
+from plal.store.postgres import Postgres
+from plal.store.rows import append
+from plal.store.sqlite import Sqlite
 
-BUSY_TIMEOUT_MS = 30_000
 BACKUPS_KEPT = 3
+_ROWS_COPIED_AT_ONCE = 1000
 
 
 class Database:
     """One campaign's data, stamped real or simulated for good when it is made."""
 
-    def __init__(self, path: Path, *, simulated: bool):
-        self.path = path
+    def __init__(
+        self,
+        place: Path | URL,
+        *,
+        simulated: bool,
+        copy_of: Connection | None = None,
+        before_creating: Callable[[], None] | None = None,
+    ):
+        """With `copy_of`, the place must be empty, and is filled from that database."""
         self.simulated = simulated
-        path.parent.mkdir(parents=True, exist_ok=True)
-        # `firing` must be on the disk before the beam comes on, even if the power then fails.
-        self._engine = _engine(path, f"busy_timeout = {BUSY_TIMEOUT_MS}", "synchronous = FULL")
-        self._hurried = _engine(
-            path, "busy_timeout = 0", "synchronous = NORMAL", "wal_autocheckpoint = 0"
-        )
+        self._backend: Backend = Sqlite(place) if isinstance(place, Path) else Postgres(place)
+        self.name = self._backend.name
         try:
-            self.salt = self._prepare()
+            self.salt = self._prepare(copy_of, before_creating)
         except BaseException:
             self.close()
             raise
@@ -42,78 +48,81 @@ class Database:
         self.close()
 
     def close(self) -> None:
-        self._hurried.dispose()
-        self._engine.dispose()
+        self._backend.hurried.dispose()
+        self._backend.engine.dispose()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """A consistent view, which never waits for a writer."""
-        with self._transaction("BEGIN") as connection:
+        with self._connection() as connection:
+            self._backend.begin_read(connection)
             yield connection
 
     @contextmanager
     def write(self, *, keep: bool = True) -> Iterator[Connection]:
         """All or nothing, one writer at a time. With `keep` false it is only a rehearsal."""
-        with self._transaction("BEGIN IMMEDIATE") as connection:
+        with self._connection() as connection:
+            self._backend.begin_write(connection)
             yield connection
             if keep:
                 connection.commit()
 
     def write_now(self, action: Callable[[Connection], object]) -> bool:
-        """Write without waiting for a lock or the disk, as the beam's watcher must.
-
-        False if another process holds the lock.
-        """
+        """Write without waiting, as the beam's watcher must. False if that was not possible."""
         try:
-            with self._hurried.connect() as connection:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            with self._backend.hurried.connect() as connection:
+                self._backend.begin_write(connection)
                 action(connection)
                 connection.commit()
-        except OperationalError:
+        except DBAPIError:
             return False
         return True
 
     def back_up(self, folder: Path, batch: int) -> None:
-        """Keep a copy as of this batch, and those of the last few."""
+        """Keep a SQLite copy as of this batch, and those of the last few."""
         folder.mkdir(parents=True, exist_ok=True)
         partial = folder / f"{secrets.token_hex(4)}.partial"
-        with (
-            closing(sqlite3.connect(self.path)) as source,
-            closing(sqlite3.connect(partial)) as copy,
-        ):
-            source.backup(copy)
+        if isinstance(self._backend, Sqlite):
+            self._backend.copy_to_file(partial)
+        else:
+            with self.read() as source:
+                Database(partial, simulated=self.simulated, copy_of=source).close()
         partial.replace(folder / f"plal-batch-{batch:05}.db")
         for old in sorted(folder.glob("plal-batch-*.db"))[:-BACKUPS_KEPT]:
             old.unlink(missing_ok=True)
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
+    def _connection(self) -> Iterator[Connection]:
         try:
-            with self._engine.connect() as connection:
-                connection.exec_driver_sql(begin)
+            with self._backend.connect() as connection:
                 yield connection
         except IntegrityError:
             raise
-        except DatabaseError as error:
-            raise PlalError(
-                f"The database {self.path} cannot be used: {error.orig}. Close any other program "
-                "that has it open and check the disk. If it is damaged, there are copies in the "
-                "campaign's backups folder."
+        except DBAPIError as error:
+            cause = str(error.orig).strip().splitlines()[0].rstrip(".")
+            kind = DatabaseLostError if error.connection_invalidated else PlalError
+            raise kind(
+                f"The database {self.name} cannot be used: {cause}. {self._backend.advice}"
             ) from error
 
-    def _prepare(self) -> int:
+    def _prepare(
+        self, copy_of: Connection | None, before_creating: Callable[[], None] | None
+    ) -> int:
         with self.read() as connection:
-            current = _version(connection) == schema.VERSION
-        if not current:
+            version = _version(connection)
+        if version is None and before_creating:
+            before_creating()
+        if version != schema.VERSION or copy_of is not None:
             with self.write() as connection:
                 self._migrate(connection)
+                self._fill(connection, copy_of)
         with self.read() as connection:
             stamp = connection.execute(select(schema.campaign)).one()
         if stamp.simulated != self.simulated:
             held, wanted = ("simulated", "real") if stamp.simulated else ("real", "simulated")
             raise PlalError(
-                f"{self.path} holds {held} data, but this is where {wanted} data go, and the two "
-                "never mix. Move that file away."
+                f"{self.name} holds {held} data, but this is where {wanted} data go, and the two "
+                "never mix. Move it away."
             )
         return int(stamp.salt)
 
@@ -127,27 +136,29 @@ class Database:
         try:
             command.upgrade(config, "head")
         except CommandError as error:
-            raise PlalError(f"{self.path} was written by a newer plal. Upgrade plal.") from error
-        if connection.execute(select(schema.campaign)).first() is None:
-            # Random, so that two real campaigns on shared instruments have different sample IDs.
-            salt = 0 if self.simulated else secrets.randbits(31)
-            connection.execute(insert(schema.campaign).values(simulated=self.simulated, salt=salt))
+            raise PlalError(
+                f"{self.name} was written by a newer plal, or by another program. Upgrade plal, "
+                "or give the campaign a database of its own."
+            ) from error
+
+    def _fill(self, connection: Connection, source: Connection | None) -> None:
+        is_new = connection.execute(select(schema.campaign)).first() is None
+        if source is None:
+            if is_new:
+                # Random, so that real campaigns on shared instruments have different sample IDs.
+                salt = 0 if self.simulated else secrets.randbits(31)
+                append(connection, schema.campaign, simulated=self.simulated, salt=salt)
+            return
+        if not is_new:
+            raise PlalError(f"{self.name} already holds a campaign. Give an empty database.")
+        for table in schema.metadata.sorted_tables:
+            rows = source.execute(select(table).order_by(table.c.id)).mappings()
+            for some in rows.partitions(_ROWS_COPIED_AT_ONCE):
+                connection.execute(insert(table), [dict(row) for row in some])
+        self._backend.continue_numbering(connection)
 
 
 def _version(connection: Connection) -> str | None:
     if not inspect(connection).has_table("alembic_version"):
         return None
     return str(connection.scalar(text("SELECT version_num FROM alembic_version")))
-
-
-def _engine(path: Path, *pragmas: str) -> Engine:
-    engine = create_engine(URL.create("sqlite", database=str(path)))
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, _: Any) -> None:
-        # We say when a transaction begins; the driver's own guess would begin too late to lock.
-        connection.isolation_level = None
-        for pragma in (*pragmas, "journal_mode = WAL", "foreign_keys = ON"):
-            connection.execute(f"PRAGMA {pragma}")
-
-    return engine

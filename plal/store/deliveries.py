@@ -30,18 +30,12 @@ def last_calibration(connection: Connection) -> dict[str, Any] | None:
 
 
 def add_tick(connection: Connection, sample: int, progress: Progress) -> None:
-    append(
-        connection,
-        beam_ticks,
-        sample_id=sample,
-        beam_seconds=progress.beam_seconds,
-        total_seconds=progress.total_seconds,
-    )
+    append(connection, beam_ticks, sample_id=sample, **progress._asdict())
 
 
 def last_tick(connection: Connection, sample: int) -> Progress | None:
     query = (
-        select(*beam_ticks.c["beam_seconds", "total_seconds"])
+        select(*beam_ticks.c["beam_seconds", "total_seconds", "cue"])
         .where(beam_ticks.c.sample_id == sample)
         .order_by(beam_ticks.c.id.desc())
     )

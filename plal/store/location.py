@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 
 import psutil
+from sqlalchemy import URL, make_url
+from sqlalchemy.exc import ArgumentError
 
 from plal.campaign.errors import PlalError
 
@@ -17,20 +19,37 @@ _NETWORK_FILE_SYSTEM = re.compile(
 )
 
 
-def refuse_unsafe_location(database: Path) -> None:
-    resolved = database.resolve()
-    synced = [part for part in resolved.parent.parts if _SYNCED_FOLDER.fullmatch(part)]
-    if synced:
-        place = f"in a synced folder ({synced[0]})"
-    elif _is_on_network(resolved):
-        place = "on a network share"
-    else:
-        return
+def database_place(setting: str | None, folder: Path) -> Path | URL:
+    """Where campaign.toml's `database` points: a file, or a PostgreSQL server."""
+    if setting is None or "://" not in setting:
+        return folder / Path(setting or "plal.db").expanduser()
+    try:
+        url = make_url(setting)
+    except (ArgumentError, ValueError):
+        url = None
+    if url and url.get_backend_name() == "sqlite" and url.database:
+        return folder / url.database
+    if url and url.get_backend_name() in ("postgresql", "postgres") and url.database:
+        return url
     raise PlalError(
-        f"The database {database} would be {place}, where it can be corrupted. Keep it on a local "
-        "disk with a line such as database = 'C:\\plal\\my-campaign.db' at the top of "
-        "campaign.toml. The rest of the campaign can stay where it is."
+        "The `database` must be a file's path, or a URL such as postgresql://user@host/campaign."
     )
+
+
+def why_unsafe(folder: Path) -> str | None:
+    resolved = folder.resolve()
+    if synced := [part for part in resolved.parts if _SYNCED_FOLDER.fullmatch(part)]:
+        return f"in a synced folder ({synced[0]})"
+    return "on a network share" if _is_on_network(resolved) else None
+
+
+def refuse_unsafe_location(place: Path | URL) -> None:
+    if isinstance(place, Path) and (where := why_unsafe(place.parent)):
+        raise PlalError(
+            f"The database {place} would be {where}, where it can be corrupted. Keep it on a local "
+            "disk with a line such as database = 'C:\\plal\\my-campaign.db' at the top of "
+            "campaign.toml. The rest of the campaign can stay where it is."
+        )
 
 
 def _is_on_network(path: Path) -> bool:

@@ -1,5 +1,6 @@
 """The tables. Rows are only ever inserted; where rows disagree, the latest holds."""
 
+import json
 from datetime import UTC, datetime
 from typing import Any
 
@@ -41,6 +42,19 @@ class _Utc(TypeDecorator[datetime]):
         return value and value.replace(tzinfo=UTC)
 
 
+class _Scalar(TypeDecorator[Any]):
+    """JSON as text. In a JSON column, SQLite would turn a bare number into one of its own."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str:
+        return json.dumps(value)
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> Any:
+        return json.loads(value)
+
+
 def _table(name: str, *items: SchemaItem) -> Table:
     return Table(
         name,
@@ -68,6 +82,8 @@ def _signed() -> tuple[Column[Any], ...]:
 
 
 campaign = _table("campaign", _required("simulated", Boolean), _required("salt", Integer))
+
+moves = _table("moves", _required("destination", Text))
 
 spec_revisions = _table(
     "spec_revisions",
@@ -174,6 +190,7 @@ beam_ticks = _table(
     _link("sample_id", "samples", index=True),
     _required("beam_seconds", Float),
     _required("total_seconds", Float),
+    Column("cue", Text),
 )
 
 amendments = _table(
@@ -182,7 +199,7 @@ amendments = _table(
     _link("revision_id", "spec_revisions"),
     _required("topic", Text),
     _required("name", Text),
-    Column("value", JSON),
+    _required("value", _Scalar),
     *_signed(),
 )
 
@@ -227,6 +244,9 @@ blocks = _table(
     _required("who", Text),
     _required("why", Text),
 )
+
+# What a run told the person at the bench, so that any process can show it.
+run_notes = _table("run_notes", _required("kind", Text), _required("text", Text))
 
 prompts = _table(
     "prompts",

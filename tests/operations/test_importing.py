@@ -1,6 +1,8 @@
 import csv
 import io
+from importlib.resources import files
 
+import numpy as np
 import openpyxl
 import pytest
 
@@ -131,21 +133,13 @@ def test_an_export_imports_again_unchanged(bench, plal, tmp_path, ending):
 
 
 def test_a_real_campaign_takes_no_synthetic_rows(plal, folder):
-    from importlib.resources import files
-
     table = files("plal.configs") / "magnesium" / "synthetic_runs.csv"
     assert "synthetic" in plal("import", folder, table, fails=True).err
 
 
-def test_three_batches_by_hand_from_a_messy_workbook(plal, folder, shared, tmp_path):
-    from datetime import datetime
-
-    import numpy as np
-
-    from plal.operations.folder import load_spec
-    from plal.simulators.dls import write_zetasizer
-    from plal.simulators.uvvis import write_cary
-
+def test_three_batches_by_hand_from_a_messy_workbook(
+    plal, folder, shared, tmp_path, export_results
+):
     workbook = openpyxl.Workbook()
     workbook.active.append(["Safety notes: goggles on"])
     sheet = workbook.create_sheet("Mg runs")
@@ -174,7 +168,7 @@ def test_three_batches_by_hand_from_a_messy_workbook(plal, folder, shared, tmp_p
     ]
     plal("import", folder, path, *hints, "--map", "Scan speed=speed")
 
-    spec, rng, made = load_spec(folder), np.random.default_rng(0), 0
+    rng, made = np.random.default_rng(0), 0
     spec_file = folder / "campaign.toml"
     # Too tight to be met in three batches, so that all three are needed.
     spec_file.write_text(spec_file.read_text().replace('"15%"', '"6%"'))
@@ -187,12 +181,10 @@ def test_three_batches_by_hand_from_a_messy_workbook(plal, folder, shared, tmp_p
             }
             if batch == 0:
                 plal("record", folder, name, *(f"{key}={value}" for key, value in values.items()))
-                continue
-            place = folder / "inbox" if batch == 1 else tmp_path
-            write_zetasizer(place / f"{name}.txt", name, values, spec, rng, datetime.now())
-            write_cary(place / f"{name}.csv", name, values, spec, rng, datetime.now())
-            if batch == 2:
-                plal("import", folder, place / f"{name}.txt", place / f"{name}.csv")
+            elif batch == 1:
+                export_results(folder, name, **values)
+            else:
+                plal("import", folder, *export_results(folder, name, tmp_path, **values))
         made += 4
         status = plal("status", folder, "--json").json
         assert (status["samples"]["measured"], status["spent"]) == (80 + made, made)

@@ -1,5 +1,6 @@
 import shutil
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -10,8 +11,11 @@ from sqlalchemy import delete, insert, update
 from sqlalchemy.exc import DatabaseError, IntegrityError
 
 from plal import PlalError
+from plal.campaign.rig import RigSpec
 from plal.campaign.samples import AUTOMATIC, State
 from plal.operations.campaign import open_campaign
+from plal.operations.editing import editing_spec
+from plal.operations.planning import plan_batch
 from plal.store import schema
 from plal.store.location import refuse_unsafe_location
 
@@ -19,8 +23,8 @@ RECIPE = {"fluence": 1.85, "time": 5.0, "speed": 3000.0}
 
 
 @pytest.fixture
-def campaign(folder):
-    with open_campaign(folder) as opened:
+def campaign(either_database):
+    with open_campaign(either_database) as opened:
         with opened.write() as ledger:
             ledger.add_batch("search", [(RECIPE, {})])
         yield opened
@@ -67,6 +71,24 @@ def test_a_hurried_write_does_not_wait_for_a_lock(campaign):
     assert campaign.database.write_now(lambda connection: None)
 
 
+def test_planners_that_race_plan_one_batch(either_database):
+    def plan(_):
+        with open_campaign(either_database) as campaign:
+            return [sample.name for sample in plan_batch(campaign, RigSpec())]
+
+    with ThreadPoolExecutor(3) as pool:
+        first, *others = pool.map(plan, range(3))
+    assert len(first) == 4
+    assert others == [first, first]
+
+
+def test_a_rehearsal_leaves_nothing(campaign):
+    with campaign.write(keep=False) as ledger:
+        ledger.add_batch("search", [(RECIPE, {})])
+    with campaign.read() as ledger:
+        assert len(ledger.samples()) == 1
+
+
 def test_a_simulated_database_cannot_pass_for_the_real_one(plal, folder):
     with open_campaign(folder, simulated=True, create=True):
         pass
@@ -83,11 +105,14 @@ def test_a_damaged_or_newer_database_is_named(plal, folder):
     assert "backups" in plal("status", folder, fails=True).err
 
 
-def test_a_backup_after_each_batch_restores_the_campaign(plal, folder):
+def test_a_backup_after_each_batch_restores_the_campaign(plal, either_database):
+    folder = either_database
     for sample in plal("suggest", folder, "--json").json["samples"]:
         plal("record", folder, sample["sample"], "size=130", "absorbance=1")
     exported = plal("export", folder).out
-    (folder / "plal.db").unlink()
+    (folder / "plal.db").unlink(missing_ok=True)
+    with editing_spec(folder) as document:
+        document.pop("database", None)
     assert "backups" in plal("status", folder, fails=True).err
     shutil.copy(max((folder / "backups").iterdir()), folder / "plal.db")
     assert plal("export", folder).out == exported

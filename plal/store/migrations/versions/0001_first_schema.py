@@ -27,12 +27,18 @@ def upgrade() -> None:
         sa.Column("files", sa.JSON, nullable=False),
         sa.Column("who", sa.Text, nullable=False),
     )
+    create_append_only_table("moves", sa.Column("destination", sa.Text, nullable=False))
     create_append_only_table(
         "records",
         sa.Column("key", sa.Text, nullable=False, unique=True),
         sa.Column("name", sa.Text, nullable=False),
         sa.Column("file_name", sa.Text, nullable=False),
         sa.Column("file_time", sa.DateTime, nullable=False),
+    )
+    create_append_only_table(
+        "run_notes",
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("text", sa.Text, nullable=False),
     )
     create_append_only_table(
         "source_files",
@@ -109,7 +115,7 @@ def upgrade() -> None:
         sa.Column("revision_id", sa.Integer, sa.ForeignKey("spec_revisions.id"), nullable=False),
         sa.Column("topic", sa.Text, nullable=False),
         sa.Column("name", sa.Text, nullable=False),
-        sa.Column("value", sa.JSON),
+        sa.Column("value", sa.Text, nullable=False),
         sa.Column("who", sa.Text, nullable=False),
         sa.Column("why", sa.Text, nullable=False),
         sa.Column("import_id", sa.Integer, sa.ForeignKey("imports.id")),
@@ -119,6 +125,7 @@ def upgrade() -> None:
         sa.Column("sample_id", sa.Integer, sa.ForeignKey("samples.id"), nullable=False, index=True),
         sa.Column("beam_seconds", sa.Float, nullable=False),
         sa.Column("total_seconds", sa.Float, nullable=False),
+        sa.Column("cue", sa.Text),
     )
     create_append_only_table(
         "deliveries",
