@@ -75,6 +75,8 @@ class DlsRecord(_Reading):
     angle_deg: float | None = None
     averaged: bool = False
     """An average of other records, made by the instrument's software."""
+    edited: bool = False
+    """Analysed again with other settings, so it replaces the original."""
     doubt: str | None = None
     """The instrument's own word on the quality, unless that was good."""
 
@@ -85,6 +87,8 @@ class DlsRecord(_Reading):
     def updated_by(self, again: "Reading") -> "DlsRecord":
         """This record after another sighting, which may add to it or be a new analysis of it."""
         if not isinstance(again, DlsRecord):
+            return self
+        if self.edited and not again.edited:
             return self
         if self._differs_from(again):
             return again.model_copy(update={"measured_at": again.measured_at or self.measured_at})

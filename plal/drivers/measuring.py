@@ -69,6 +69,7 @@ def measure(
         return Result(raw * wanted.from_source, raw, keys, complete, flags)
     if instrument == "uvvis":
         spectra = [reading for reading in readings if isinstance(reading, Spectrum)]
+        blank = uvvis.usable_blank(blank, wanted, spec.uvvis)
         if (found := uvvis.average(spectra, wanted, spec, blank)) is None:
             return None
         blanked, raw, keys, flags = found

@@ -91,6 +91,7 @@ def test_an_edited_result_replaces_its_original():
     (stored,), (latest,) = records([header, first]), records([header, first, edited])
     assert stored.key == latest.key
     assert (stored.updated_by(latest).number_mean_nm, latest.viscosity_cp) == (34.09, 2.04)
+    assert latest.updated_by(stored) == latest
 
 
 def test_units_on_a_second_row_with_arrays_in_one_cell_and_radii():

@@ -111,7 +111,10 @@ def test_absorbance_is_interpolated_blanked_and_normalised():
     result = measure("y", [scan(1.6, 1.1)], spec, dilution=2000, path_length_mm=5, blank=blank)
     assert (result.raw, result.value) == pytest.approx((1.2, 1.0 * 2 * 2 * 2 * 1000))
     assert result.complete
-    assert not measure("y", [scan(1.6, 1.1)], spec).complete
+    for unusable in (None, scan(None, 0.2)):
+        waiting = measure("y", [scan(1.6, 1.1)], spec, blank=unusable)
+        assert not waiting.complete
+        assert "waiting for a blank" in waiting.flags[0]
 
 
 def test_only_saturation_at_the_wavelength_used_matters():

@@ -27,7 +27,6 @@ class Draft:
     """The instrument's own number for the record."""
     section: int = 0
     """Counts the header rows above it. One record can appear under each."""
-    edited: bool = False
     counts_repeats: bool = False
     """The software numbers each repeat in its name, as the Zetasizer Nano's does."""
 
@@ -53,7 +52,7 @@ def finish_records(
         # Rows that agree on name and time are still two records if anything else differs.
         seen = repeats.setdefault((draft.section, event), {})
         traits = (draft.number, *results) if stamp or numbered or draft.number else len(seen)
-        repeat = 0 if draft.edited else seen.setdefault(traits, len(seen))
+        repeat = 0 if fields.get("edited") else seen.setdefault(traits, len(seen))
         key = f"{event}{'a' if fields.get('averaged') else ''}-{repeat}"
         record = DlsRecord(key=key, measured_at=moment, **fields)
         records[key] = records[key].updated_by(record) if key in records else record

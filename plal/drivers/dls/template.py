@@ -25,6 +25,8 @@ _SCALARS = {
         f"{basis}_mean_nm": f"(?:{basis}mean|mean(?:size)?by{basis}){_LENGTH}"
         for basis in ("number", "area", "volume", "intensity")
     },
+    # Of no use as a result, but it shows whose table this is.
+    "peak_nm": r"(?:peak|pk)\dmean\w*nm",
     "zeta_mv": "zp(?:mv)?|(?:mean)?zetapotential(?:mean)?(?:mv)?",
     "dispersant": "dispersant(?:name)?",
     "viscosity_cp": "(?:dispersant)?viscosity(?:cp|mpas)?",

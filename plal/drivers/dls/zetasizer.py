@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import Any
 
 from plal.campaign.readings import DLS_RESULTS, Distribution
@@ -59,8 +59,7 @@ def _read_sections(grid: Grid, section: "_Section | None", notes: list[str]) -> 
     sections = 0
     row: Row = []
     for number, row in enumerate(grid, 1):
-        filled = [cell for cell in row[:40] if cell.strip()]
-        if not any(map(is_number, filled)) and is_header(row):
+        if not any(map(is_number, filter(None, row[:40]))) and is_header(row):
             section, sections = _Section(read_template(row), grid.mark), sections + 1
         elif section is None or not any(row):
             continue
@@ -120,13 +119,12 @@ class _Section:
             distributions,
             date=f"{cells.get('date', '')} {cells.get('time', '') if 'date' in cells else ''}",
             number=cells.get("number", "").strip(),
-            edited="edit" in cells.get("origin", "").casefold(),
             counts_repeats=not self.template.is_xplorer,
         )
 
     def _is_remark(self, filled: Row) -> bool:
         """A line of text, or a row of totals, among the records."""
-        cells = [cell.strip() for cell in filled if cell.strip()]
+        cells = list(islice(filter(str.strip, filled), 2))
         if len(cells) < 2:
             return not (cells and is_number(cells[0]) and self.width == 1)
         named = self.template.scalars.get("sample", [-1])[0] == 0
@@ -185,6 +183,7 @@ class _Section:
             "dispersant": cells.get("dispersant", "").strip() or None,
             "averaged": "averag" in cells.get("origin", "").casefold()
             or cells.get("is_average", "").strip().casefold() in ("true", "yes", "1"),
+            "edited": "edit" in cells.get("origin", "").casefold(),
             "doubt": None if quality.casefold().startswith("good") else quality,
         }
         for name in _NUMERIC:

@@ -12,6 +12,7 @@ from plal.drivers.tables.numbers import (
     doubtful_mark,
     is_missing,
     parse_number,
+    parse_numbers,
 )
 from plal.drivers.tables.typed import scaled, with_own_unit
 
@@ -50,7 +51,7 @@ class NumberReader:
             raise PlalError(f"--decimal must be . or , and not '{decimal}'.")
         self._layout = layout
         self._stated = decimal
-        cells = (cell for column in columns for cell in layout.cells(column)[:2000])
+        cells = (cell for column in columns for cell in layout.cells(column)[:500])
         self._table_mark = decimal_mark(cells)
 
     def read(
@@ -66,6 +67,8 @@ class NumberReader:
         `bounds`, the range that is expected, can show what a cell like 3,000 means.
         """
         cells = self._layout.cells(column)
+        if self._table_mark != "," and self._stated != "," and (plain := self._plain(cells)):
+            return [scaled(value, factor) for value in plain]
         doubtful = {row: mark for row, cell in enumerate(cells) if (mark := doubtful_mark(cell))}
         values = [
             None if row in doubtful else self._sure(cell, unit, factor)
@@ -83,6 +86,12 @@ class NumberReader:
             if values[row] is None and not is_missing(cell):
                 problems.add(row, column, _complaint(cell))
         return values
+
+    def _plain(self, cells: list[str]) -> list[float] | None:
+        """The usual case, quickly: all are numbers, and their points are beyond doubt."""
+        if "," in "".join(cells) or decimal_mark(cells[:200]) != ".":
+            return None
+        return parse_numbers(cells, ".")
 
     def _sure(self, cell: str, unit: str, factor: float) -> float | None:
         value = parse_number(cell)

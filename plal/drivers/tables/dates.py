@@ -46,6 +46,9 @@ class WrittenDate:
         return f"{moment.year}{sorted((moment.day, moment.month))}{moment:%H%M%S}"
 
 
+NO_DATE = WrittenDate(None, None)
+
+
 def parse_date(text: str, *, year_first: bool = False) -> WrittenDate:
     text = unicodedata.normalize("NFC", text.strip()[:80]).casefold()
     if serial := re.fullmatch(r"([345]\d{4}(?:[.,]\d+)?)( \d+:.*)?", text):

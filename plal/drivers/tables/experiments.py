@@ -170,7 +170,8 @@ class _Reader:
         }
         for tag in details.get("tags", "").split(";"):
             key, _, value = tag.partition("=")
-            tags |= {key.strip(): value.strip()} if key.strip() else {}
+            if key.strip():
+                tags[key.strip()] = value.strip()
         batch = details.get("batch", "")
         is_count = batch.isascii() and batch.isdigit() and len(batch) < 10
         # Neither is needed to learn from the row, so what cannot be read is kept as written.

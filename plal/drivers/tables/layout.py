@@ -215,13 +215,14 @@ def _without_remarks(
 
 
 def _check_widths(grid: Grid, width: int, body: list[tuple[int, Row]], last: Row) -> None:
+    has_quotes = '"' in grid.text
     for number, row in body:
         if len(row) > width:
             raise PlalError(
                 f"row {number} has {len(row)} cells under {width} headings. Put quotes around "
                 f"any cell that contains '{grid.separator}', or save the table as xlsx."
             )
-        if any(
+        if has_quotes and any(
             "\n" in cell
             and cell.count(grid.separator) >= max(width - 1, 3)
             and is_number(cell.rpartition("\n")[2].partition(grid.separator)[0])

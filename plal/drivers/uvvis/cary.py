@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from itertools import islice, zip_longest
+from itertools import compress, islice, zip_longest
 
 from plal.drivers.export_errors import UnusableExportError, cut_in_last_line, cut_short
 from plal.drivers.tables.dates import parse_date
@@ -40,10 +40,11 @@ def read_cary_csv(grid: Grid) -> list[Scan] | None:
     names = [*names, *[""] * len(header)]
     scans = []
     for column in columns:
-        pairs = [
-            pair for pair in zip(cells[column], cells[column + 1], strict=True) if pair[0].strip()
-        ]
-        x, y = parse_points([pair[0] for pair in pairs], [pair[1] for pair in pairs], grid.mark)
+        # A shorter spectrum leaves its cells empty while the others go on.
+        filled = list(map(str.strip, cells[column]))
+        x, y = parse_points(
+            list(filter(None, filled)), list(compress(cells[column + 1], filled)), grid.mark
+        )
         unit = "".join(header[column + 1 : column + 2]).strip()
         scans.append(Scan(names[column].strip() or None, x, y, unit))
     _attach_logs(scans, log)
@@ -66,7 +67,7 @@ def _split(grid: Grid, start: int, columns: list[int]) -> tuple[list[Row], list[
     points: list[Row] = []
     log: list[str] = []
     for number, row in enumerate(islice(grid, start, None), start + 1):
-        filled = [cell for cell in row[columns[0] : width] if cell]
+        filled = list(islice(filter(None, islice(row, columns[0], width)), 2))
         if len(filled) > 1 and is_number(filled[0]) and (not log or is_number(filled[1])):
             if log and not any(line.startswith(_COLLECTED) for line in log):
                 raise UnusableExportError(

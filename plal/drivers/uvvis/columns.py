@@ -6,7 +6,7 @@ from itertools import islice, zip_longest
 
 from plal.campaign.text import squeeze
 from plal.drivers.export_errors import UnusableExportError, cut_in_last_line, cut_short
-from plal.drivers.tables.dates import WrittenDate, parse_date
+from plal.drivers.tables.dates import NO_DATE, WrittenDate, parse_date
 from plal.drivers.tables.grid import Grid, Row, trimmed
 from plal.drivers.tables.numbers import is_number, parse_number
 from plal.drivers.uvvis.scans import (
@@ -32,7 +32,7 @@ class _Preamble:
     name: str | None = None
     x_unit: str = "nm"
     y_unit: str = ""
-    date: WrittenDate = WrittenDate(None, None)  # noqa: RUF009 (it is frozen)
+    date: WrittenDate = NO_DATE
     points: float | None = None
     headings: Row | None = None
 

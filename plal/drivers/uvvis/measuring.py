@@ -86,6 +86,13 @@ def objection(spectrum: Spectrum, spec: CampaignSpec) -> str | None:
     return None
 
 
+def usable_blank(blank: Spectrum | None, output: Output, method: UvVisMethod) -> Spectrum | None:
+    ends = band(output, method)
+    if blank is None or ends is None or not covers(blank, *ends):
+        return None
+    return None if None in blank.absorbance[span(blank, *ends)] else blank
+
+
 def average(
     spectra: list[Spectrum], output: Output, spec: CampaignSpec, blank: Spectrum | None
 ) -> tuple[float, float, tuple[str, ...], tuple[str, ...]] | None:
@@ -115,9 +122,16 @@ def average(
         keys.append(spectrum.key)
         if at_edge:
             flags.append(f"no peak within {_in_words(ends)}: the highest point is at its edge")
-        flags += _reading_flags(wavelength, reading, blank or spectrum.baseline_corrected, spec)
+        flags += _reading_flags(
+            wavelength, reading, bool(blank or spectrum.baseline_corrected), spec
+        )
     if not keys:
         return None
+    if spec.uvvis.blank and blank is None:
+        flags.append(
+            f"waiting for a blank named '{spec.uvvis.blank}' that covers {_in_words(ends)} "
+            "and is not saturated there"
+        )
     if max(blanked) - min(blanked) > _REPEATS_AGREE * abs(fmean(blanked)) + 0.01:
         flags.append(
             f"{len(keys)} scans that disagree ({min(raw):.3g} to {max(raw):.3g}) were averaged; "
@@ -127,7 +141,7 @@ def average(
 
 
 def _reading_flags(
-    wavelength: float, reading: float, blanked: object, spec: CampaignSpec
+    wavelength: float, reading: float, blanked: bool, spec: CampaignSpec
 ) -> list[str]:
     method = spec.uvvis
     flags = []
@@ -139,9 +153,11 @@ def _reading_flags(
         )
     solvent = campaign_solvent(spec) or solvent_named(spec.dls.dispersant)
     cutoff = method.cutoff_nm or (solvent.cutoff_nm if solvent else None)
-    if method.blank and not blanked:
-        flags.append(f"no blank named '{method.blank}' has been subtracted")
-    elif cutoff and wavelength < cutoff + _NEAR_CUTOFF_NM and not (blanked or method.blanked):
+    if (
+        cutoff
+        and wavelength < cutoff + _NEAR_CUTOFF_NM
+        and not (blanked or method.blanked or method.blank)
+    ):
         flags.append(
             f"{wavelength:.0f} nm is near the solvent's cut-off ({cutoff:g} nm) and the scan is "
             "unblanked; set `blank`, or `blanked = true`, under [uvvis]"

@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 from operator import lt
 
 from plal.campaign.readings import Spectrum
 from plal.campaign.text import squeeze
 from plal.drivers.export_errors import UnusableExportError, cut_in_last_line
 from plal.drivers.identity import key_of
-from plal.drivers.tables.dates import WrittenDate, settle
+from plal.drivers.tables.dates import NO_DATE, WrittenDate, settle
 from plal.drivers.tables.numbers import is_missing, parse_number, parse_numbers
 
 # Cary and PerkinElmer write exactly this when no light gets through.
@@ -39,7 +40,7 @@ class Scan:
     y: list[float]
     unit: str
     """As the file writes it; empty if it does not."""
-    date: WrittenDate = WrittenDate(None, None)  # noqa: RUF009 (it is frozen)
+    date: WrittenDate = NO_DATE
     baseline_corrected: bool | None = None
     is_baseline: bool = False
 
@@ -120,7 +121,7 @@ def finish_spectra(
 
 
 def _absorbance(scan: Scan, notes: list[str]) -> list[float | None]:
-    measured = sorted(value for value in scan.y if math.isfinite(value))
+    measured = sorted(filter(math.isfinite, scan.y))
     if len(measured) < 2:
         raise UnusableExportError("has fewer than two points. Export the whole scan.")
     quantity = ordinate(scan.unit)
@@ -132,8 +133,7 @@ def _absorbance(scan: Scan, notes: list[str]) -> list[float | None]:
                 "absorbance or, if it is transmittance, head its columns 'nm' and '%T'."
             )
         quantity = "absorbance"
-        note = "The file states no unit: its values were taken as absorbance."
-        notes.extend([] if note in notes else [note])
+        _note_once(notes, "The file states no unit: its values were taken as absorbance.")
     if quantity == "absorbance":
         return [value if -SATURATED < value < SATURATED else None for value in scan.y]
     if quantity == "transmittance":
@@ -143,6 +143,8 @@ def _absorbance(scan: Scan, notes: list[str]) -> list[float | None]:
                 "is labelled transmittance but lies far above 100%, like raw counts. "
                 "Export it as absorbance or %T against a reference."
             )
+        if not is_percent:
+            _note_once(notes, "Transmittance has no % sign and stays low: it was taken as 0 to 1.")
         clear = 2.0 if is_percent else 0.0
         return [clear - math.log10(value) if 0 < value < math.inf else None for value in scan.y]
     raise UnusableExportError(
@@ -151,11 +153,16 @@ def _absorbance(scan: Scan, notes: list[str]) -> list[float | None]:
     )
 
 
+def _note_once(notes: list[str], note: str) -> None:
+    if note not in notes:
+        notes.append(note)
+
+
 def _in_order(
     x: list[float], y: list[float | None]
 ) -> tuple[tuple[float, ...], tuple[float | None, ...]]:
     low, high = WAVELENGTH_RANGE_NM
-    if not all(low <= wavelength <= high for wavelength in x):
+    if not (low <= min(x) and max(x) <= high and math.isfinite(sum(x))):
         raise UnusableExportError(
             f"runs from {min(x):g} to {max(x):g}, which are not UV-Vis wavelengths in nm. "
             "Export it against wavelength in nm."
@@ -165,7 +172,7 @@ def _in_order(
     if all(map(lt, x, x[1:])):
         return tuple(x), tuple(y)
     # Rounding repeats wavelengths, and a change of detector can step back a little.
-    if any(later < earlier - 5 for earlier, later in zip(x, x[1:], strict=False)):  # noqa: RUF007
+    if any(later < earlier - 5 for earlier, later in pairwise(x)):
         raise UnusableExportError(
             "has wavelengths out of order, as if scans were joined. Export one scan per column."
         )
