@@ -18,17 +18,10 @@ from plal.drivers.rig_lock import hold_rig
 from plal.drivers.station import open_station
 from plal.drivers.urls.protocol_emulator import connect
 from plal.operations.calibrate import build_calibration
-from plal.operations.creating import create_campaign
 from plal.operations.folder import load_rig, load_spec
 from tests.drivers.support import recipe, served_bench
 
 CALIBRATE = ("--rate-hz", "10000", "--spot-um", "100", "--reading", "40=0.8", "--reading", "80=1.6")
-
-
-@pytest.fixture
-def folder(tmp_path):
-    create_campaign(tmp_path, "magnesium")
-    return tmp_path
 
 
 def plal(*arguments):

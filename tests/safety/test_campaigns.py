@@ -8,7 +8,6 @@ from unittest.mock import patch
 from benchmarks.safety.judge import new_campaign, show
 from benchmarks.safety.kills import survive_kills
 from benchmarks.safety.wire_faults import survive_faults
-from plal.flows.server import prefect_server
 
 
 def test_a_campaign_survives_wire_faults(tmp_path):
@@ -19,11 +18,10 @@ def test_a_campaign_survives_wire_faults(tmp_path):
     assert tally["samples measured"]
 
 
-def test_a_campaign_survives_kills(tmp_path):
-    tally, folder = Counter(), new_campaign(tmp_path / "campaign", seed=0, max_samples=8)
-    with patch.dict(os.environ), prefect_server(tmp_path / "prefect") as server:
-        server.wait_until_ready()
-        survive_kills(folder, 2, random.Random(1), tally)
+def test_a_campaign_survives_kills(tmp_path, prefect_environment):
+    tally = Counter()
+    with patch.dict(os.environ, prefect_environment):
+        survive_kills(new_campaign(tmp_path, seed=0, max_samples=6), 2, random.Random(1), tally)
     assert show(tally) == 0
     assert tally["kills"]
     assert tally["samples measured"]

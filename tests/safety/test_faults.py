@@ -79,6 +79,11 @@ def test_a_lost_reply_to_off_spoils_only_a_sample_too_short_for_the_doubt(
     assert ("in doubt" in str(delivery.fault)) == spoilt
 
 
+def test_a_scanner_that_fails_just_before_the_end_spoils_the_sample(bench, station):
+    bench.inject("scanner.late@2.6")
+    assert "does not report" in station.fire(station.prepare("S1", recipe(3))).fault
+
+
 def test_emission_goes_off_before_the_scanner_stops(bench, station):
     station.fire(station.prepare("S1", recipe()), should_stop=lambda: bench.laser.emitting)
     assert_safe(bench)

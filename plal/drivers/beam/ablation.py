@@ -14,7 +14,7 @@ from plal.drivers.scanner.base import Motion, Scanner
 
 STOPPED = "A stop was requested."
 
-_START_PATIENCE_S = 1.0
+_PATIENCE_S = 1.0
 _STALL_S = 1.0
 _PROGRESS_INTERVAL_S = 0.5
 # The scanner may trail its plan by this long, beyond moving at this share of the speed asked.
@@ -48,6 +48,7 @@ class Ablation:
                 else:
                     self._begin()
                     self._watch(should_stop, on_progress)
+                    self._review_last_moments()
         except Exception as error:
             self.fault = describe(error)
         except BaseException as interruption:
@@ -63,7 +64,7 @@ class Ablation:
         if self.scanner:
             self._scan_began = self.clock.now()
             self.scanner.start()
-            deadline = self.clock.after(_START_PATIENCE_S)
+            deadline = self.clock.after(_PATIENCE_S)
             while not self.scanner.scan(self.clock.after(POLL_S / 4)).moving:
                 if self.clock.now() > deadline:
                     raise DeviceError("The scanner did not start moving. Check its drives.")
@@ -94,11 +95,20 @@ class Ablation:
                 progress_due = self.clock.after(_PROGRESS_INTERVAL_S)
                 on_progress(Progress(self.beam.seconds, self.seconds, self.beam.cue))
             if self.scanner:
-                self._check(self.scanner.scan(until), math.tau * self.scanner.spiral.diameter_mm)
+                self._scan(self.scanner, until)
             else:
                 self.clock.sleep_until(until)
 
-    def _check(self, motion: Motion, look_ahead_mm: float) -> None:
+    def _review_last_moments(self) -> None:
+        """A scanner that failed just before the end has not had time to show it."""
+        if self.scanner and not (self.fault or self.gate_is_the_switch):
+            ended, deadline = self.clock.now(), self.clock.after(2 * _PATIENCE_S)
+            while self._scan(self.scanner, self.clock.after(POLL_S / 4)).at <= ended:
+                if self.clock.now() > deadline:
+                    raise DeviceError("The scanner stopped reporting. Check its cable.")
+
+    def _scan(self, scanner: Scanner, until: float) -> Motion:
+        motion = scanner.scan(until)
         if self._last_move is None or motion.position != self._last_move.position:
             self._last_move = motion
         elif motion.at - self._last_move.at >= _STALL_S * self.clock.scale:
@@ -111,12 +121,14 @@ class Ablation:
         floor = _SLOWEST_SHARE * self.speed_mm_s
         lead_mm = motion.travelled_mm - floor * elapsed
         self._best_lead_mm = max(self._best_lead_mm, lead_mm)
+        look_ahead_mm = math.tau * scanner.spiral.diameter_mm
         allowance_mm = floor * _LAG_ALLOWANCE_S * self.clock.scale + look_ahead_mm
         if self._best_lead_mm - lead_mm > allowance_mm:
             raise DeviceError(
                 f"The scanner fell below {floor:.4g} mm/s, when asked for {self.speed_mm_s:g}. "
                 "Its controller, or this computer, cannot keep up; scan more slowly."
             )
+        return motion
 
     def _end(self) -> None:
         """Emission first, then the scanner: a beam that stands still is the worse danger."""
