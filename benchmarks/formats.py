@@ -33,12 +33,15 @@ RNG = np.random.default_rng(0)
 WHEN = datetime(2026, 3, 14, 9)
 
 
-def fastest_ms(job: Callable[[], object], repeats: int = 3) -> float:
+def fastest_ms(
+    job: Callable[[], object], repeats: int = 3, clock: Callable[[], float] = time.process_time
+) -> float:
+    """By default in CPU time, which other work on the machine disturbs less."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         job()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return 1000 * min(times)
 
 
@@ -95,7 +98,9 @@ def refuse(path: Path) -> None:
 
 def python_ms(*arguments: str) -> float:
     command = [sys.executable, *arguments]
-    return fastest_ms(partial(subprocess.run, command, check=True, capture_output=True), 7)
+    return fastest_ms(
+        partial(subprocess.run, command, check=True, capture_output=True), 7, time.perf_counter
+    )
 
 
 def main() -> None:

@@ -97,6 +97,7 @@ def test_every_layout_gives_the_same_spectrum(text, name):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        (CARY * 2, "second table"),
         ("nm,%R\n" + points(","), "reflectance"),
         ("Wave;Reflectance\n[nm];[%]\n" + points(";"), "reflectance"),
         ("Wavelength,Intensity (counts)\n" + points(","), "not absorbance"),

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -57,13 +58,17 @@ class Grid:
 
     @cached_property
     def head(self) -> list[Row]:
-        return list(islice(self, _HEAD_ROWS))
+        """The first rows, by which a format is recognised. Faults show when it is read."""
+        rows: list[Row] = []
+        with suppress(BrokenOffError):
+            rows.extend(islice(self, _HEAD_ROWS))
+        return rows
 
     @cached_property
     def mark(self) -> str | None:
         """The decimal mark of a file that one program wrote."""
-        cells = [cell for row in self.head for cell in row[:60] if cell]
-        return decimal_mark(cells[:: len(cells) // 150 + 1])
+        rows = self.head[:: len(self.head) // 25 + 1]
+        return decimal_mark(cell for row in rows for cell in islice(filter(None, row), 30))
 
     @property
     def ends_mid_line(self) -> bool:

@@ -33,6 +33,7 @@ _AT_WAVELENGTH = re.compile(
     r"(.+?)[\s_]*[(\[]?(?:at|@)?[\s_]*(\d{3,4})[\s_]*(?:nm)?[)\]]?(.*)", re.I
 )
 _SEPARATOR = re.compile(r"[\s_]+in[\s_]+|[\s_,/]+|-(?=[A-Za-z])|(?<=[a-z]{3})(?=[A-Z])")
+_LONGEST_HEADING = 200
 _REPEATED = re.compile(r" #\d+$")
 
 
@@ -47,6 +48,8 @@ class Meaning:
 
 def split_unit(heading: str, expected: str = "") -> tuple[str, str]:
     """`Time (s)`, `time_s`, `Time / s` and `Time in s` are all the time in s."""
+    if len(heading) > _LONGEST_HEADING:
+        return heading, ""
     if bracketed := _BRACKETED.fullmatch(heading):
         return bracketed[1], bracketed[2].strip()
     for gap in _SEPARATOR.finditer(heading):
@@ -61,7 +64,7 @@ def units_of(spec: CampaignSpec) -> dict[str, str]:
 
 
 def meaning_of(heading: str, spec: CampaignSpec) -> Meaning | None:
-    heading = _REPEATED.sub("", heading.strip())[:200]
+    heading = _REPEATED.sub("", heading.strip())[:_LONGEST_HEADING]
     names = units_of(spec)
     if heading in names:
         return Meaning(heading)

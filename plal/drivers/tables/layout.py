@@ -1,16 +1,17 @@
 """Finding the table in a person's file: its sheet, its header, and the rows that are data."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 
+from plal.campaign.csv_text import unescape
 from plal.campaign.errors import PlalError, suggest_from
 from plal.campaign.text import fold, squeeze
 from plal.campaign.units import unit_spelt
-from plal.drivers.tables.escaping import unescape
 from plal.drivers.tables.grid import Grid, Row, read_grids, trimmed
 from plal.drivers.tables.headings import split_unit
 from plal.drivers.tables.numbers import is_missing, is_number, parse_number
@@ -89,7 +90,7 @@ def read_layout(content: bytes, sheet: str | None, score: HeaderScore | None = N
     grid = _choose_sheet(content, sheet, score)
     start = _header_index(grid, score)
     header = grid.head[start]
-    numbered = [(number, row) for number, row in enumerate(grid, 1) if number > start + 1]
+    numbered = [(number, row) for number, row in enumerate(grid, 1) if row and number > start + 1]
     body = [(number, filled) for number, row in numbered if (filled := trimmed(row))]
     headings = [" ".join(unescape(cell).split()) for cell in trimmed(header)]
     account = [f"Sheet '{grid.sheet}'."] if grid.sheet else []
@@ -127,12 +128,12 @@ def _tidy(cell: str, grid: Grid) -> str:
 
 
 def _distinct(headings: list[str]) -> list[str]:
-    return [
-        f"{heading} #{headings[:index].count(heading) + 1}"
-        if heading in headings[:index]
-        else heading
-        for index, heading in enumerate(headings)
-    ]
+    seen: Counter[str] = Counter()
+    numbered = []
+    for heading in headings:
+        seen[heading] += 1
+        numbered.append(heading if seen[heading] == 1 else f"{heading} #{seen[heading]}")
+    return numbered
 
 
 def _choose_sheet(content: bytes, name: str | None, score: HeaderScore | None) -> Grid:
@@ -145,11 +146,14 @@ def _choose_sheet(content: bytes, name: str | None, score: HeaderScore | None) -
         if not chosen:
             raise PlalError(f"--sheet: there is no sheet '{name}': {suggest_from(name, names)}")
         grids = chosen[:1]
-    grids = [grid for grid in grids if any(map(trimmed, grid.head))]
+    grids = [grid for grid in grids if any(map(trimmed, grid))]
     if not grids:
         raise PlalError("it is empty. Check the file, or give --sheet.")
     if len(grids) > 1:
-        ranks = [max(map(score, grid.head)) if score else _holds_numbers(grid) for grid in grids]
+        ranks = [
+            max(map(score, grid.head), default=0) if score else _holds_numbers(grid)
+            for grid in grids
+        ]
         # A sheet with fewer of the columns may still be experiments, so it is not passed over.
         grids = [g for g, rank in zip(grids, ranks, strict=True) if rank >= min(max(ranks), 2)]
     if len(grids) > 1:
@@ -163,7 +167,7 @@ def _holds_numbers(grid: Grid) -> int:
 
 
 def _header_index(grid: Grid, score: HeaderScore | None) -> int:
-    rows = grid.head[:_HEADER_WITHIN_ROWS]
+    rows = list(islice(grid, _HEADER_WITHIN_ROWS))
     if score and max(scores := [score(row) for row in rows]):
         return scores.index(max(scores))
     words = [len({cell for cell in row if cell.strip() and not is_number(cell)}) for row in rows]

@@ -41,7 +41,7 @@ def read_table(
         layout = read_layout(content, sheet)
         layout.keep_where(where or {}, {})
         indexes = range(len(layout.headings))
-        numeric = [column for column in indexes if _is_numeric(layout.cells(column))]
+        numeric = {column for column in indexes if _is_numeric(layout.cells(column))}
         numbers, problems = NumberReader(layout, numeric, decimal), Problems(layout)
         columns: dict[str, Column] = {}
         for column, heading in enumerate(layout.headings):

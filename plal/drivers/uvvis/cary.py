@@ -81,6 +81,10 @@ def _split(grid: Grid, start: int, columns: list[int]) -> tuple[list[Row], list[
             points.extend([] if log else [row])
         elif not log and len(filled) == 1 and is_number(filled[0]) and len(row) < width:
             raise cut_short("in the middle of a line")
+        elif _is_header(row):
+            raise UnusableExportError(
+                f"a second table starts at row {number}. Save each export as its own file."
+            )
         elif any(row):
             log.append(",".join(trimmed(row)).strip(" ,"))
     return points, log
