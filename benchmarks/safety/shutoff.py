@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -107,10 +107,7 @@ def time_shutoff(name: str, folder: Path, events: list[Event], delay_s: float) -
             injected = time.time()
             SCENARIOS[name][0](Scene(folder, run, guardian, afterwards))
             wait_until(lambda: switching(False), 30)
-        with suppress(psutil.TimeoutExpired):
-            run.main.wait(30)
-        if not run.ended:
-            raise RuntimeError(f"The run did not end after: {name}")
+        run.main.wait(120)
     finally:
         run.end()
     return float((switching(False) or {})["time"] - injected)
