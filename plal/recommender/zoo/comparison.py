@@ -1,0 +1,149 @@
+"""Making a leaderboard: every family, on the same rows and folds."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from plal.campaign.errors import PlalError
+from plal.recommender.arrays import Floats, Ints
+from plal.recommender.zoo import paper
+from plal.recommender.zoo.dataset import Dataset
+from plal.recommender.zoo.evaluation import best_of, cross_validate
+from plal.recommender.zoo.examples import FOLDS, Examples, deal
+from plal.recommender.zoo.families import installed
+from plal.recommender.zoo.fitting import fit, quietly, require_installed
+from plal.recommender.zoo.grids import PAPER_GRIDS, Settings
+from plal.recommender.zoo.leaderboard import (
+    GAUSSIAN_PROCESS,
+    MEAN,
+    TITLES,
+    Entry,
+    Leaderboard,
+    Method,
+    Scores,
+    simplest_of_the_best,
+)
+from plal.recommender.zoo.metrics import lead, noise_floor, score
+
+Progress = Callable[[str, str], object]
+"""Told the output and the family that is about to be scored."""
+
+
+@dataclass(frozen=True)
+class _Trial:
+    predicted: Floats
+    """Repeats × tested rows."""
+    settings: Settings
+    train: Scores | None = None
+
+
+def compare(
+    dataset: Dataset,
+    method: Method,
+    families: Collection[str] = (),
+    progress: Progress | None = None,
+) -> Leaderboard:
+    """Of `families`, or else of all that the protocol has. The mean is always among them."""
+    if dataset.shortcoming:
+        raise PlalError(dataset.shortcoming)
+    examples, names = Examples.of(dataset), _entrants(families, method)
+    _check_method(dataset, examples, method)
+    as_published = method.protocol == "paper"
+    tested = examples[paper.random_split(len(examples), method.seed)] if as_published else examples
+    trials = {}
+    with quietly(names):
+        for name in names:
+            if progress:
+                progress(dataset.output, name)
+            trials[name] = (_split_once if as_published else _nested)(name, examples, method)
+    entries = _entries(trials, tested)
+    return Leaderboard(
+        output=dataset.output,
+        unit=dataset.quantity.unit,
+        champion=simplest_of_the_best(entries),
+        models=sorted(entries, key=lambda entry: entry.rmse),
+        noise_floor=noise_floor(examples.distinct[1], examples.values),
+        rows=len(examples),
+        recipes=int(examples.recipes.max()) + 1,
+        folds=FOLDS,
+        repeats=len(trials[MEAN].predicted),
+        method=method,
+    )
+
+
+def repeated_folds(examples: Examples, seed: int) -> list[Ints]:
+    """The fewer the recipes, the more it matters how they happen to be dealt."""
+    recipes = int(examples.recipes.max()) + 1
+    repeats = 5 if recipes < 50 else 3 if recipes < 500 else 2
+    rng = np.random.default_rng(seed)
+    return [deal(examples.recipes, rng) for _ in range(repeats)]
+
+
+def _entrants(families: Collection[str], method: Method) -> list[str]:
+    for family in families:
+        require_installed(family)
+        if method.protocol == "paper" and family not in (MEAN, *PAPER_GRIDS):
+            raise PlalError(
+                f"The paper has no grid for {family}. Leave out --protocol, or choose from: "
+                f"{', '.join(PAPER_GRIDS)}."
+            )
+    wanted = families or (PAPER_GRIDS if method.protocol == "paper" else installed())
+    return [name for name in TITLES if name == MEAN or name in wanted]
+
+
+def _check_method(dataset: Dataset, examples: Examples, method: Method) -> None:
+    if method.protocol == "paper" and len(examples) < paper.FEWEST_ROWS:
+        raise PlalError(
+            f"The paper's protocol needs {paper.FEWEST_ROWS} rows, and {dataset.output} has "
+            f"{len(examples)}. Leave out --protocol."
+        )
+    if method.augment and len(examples.distinct[0]) == len(examples):
+        raise PlalError(
+            "Augmentation draws from the spread of replicates, and no recipe here has any. "
+            "Leave out --augment."
+        )
+    if method.correct_bias and examples.values.min() <= 0:
+        raise PlalError(
+            f"The bias correction is a percentage, and {dataset.output} is not always above zero. "
+            "Leave out --correct-bias."
+        )
+
+
+def _nested(family: str, examples: Examples, method: Method) -> _Trial:
+    predicted, losses = [], []
+    for folds in repeated_folds(examples, method.seed):
+        result = cross_validate(family, examples, folds, method)
+        predicted.append(result.predicted)
+        losses.append(result.losses)
+    return _Trial(np.array(predicted), best_of(family, examples, np.sum(losses, axis=0)))
+
+
+def _split_once(family: str, examples: Examples, method: Method) -> _Trial:
+    test = paper.random_split(len(examples), method.seed)
+    train = examples[~test]
+    settings = paper.search(family, train, method)
+    model = fit(family, settings, train, method)
+    return _Trial(
+        model(examples.points[test])[None], settings, score(train.values, model(train.points))
+    )
+
+
+def _entries(trials: dict[str, _Trial], tested: Examples) -> list[Entry]:
+    squared = {
+        name: ((trial.predicted - tested.values) ** 2).mean(axis=0)
+        for name, trial in trials.items()
+    }
+    rivals = [name for name in (MEAN, GAUSSIAN_PROCESS) if name in trials]
+    return [
+        Entry(
+            name=name,
+            hyperparameters=trial.settings,
+            lead_over={one: lead(tested.recipes, squared[name], squared[one]) for one in rivals},
+            train=trial.train,
+            **score(
+                np.tile(tested.values, len(trial.predicted)), trial.predicted.ravel()
+            ).model_dump(),
+        )
+        for name, trial in trials.items()
+    ]

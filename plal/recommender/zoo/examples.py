@@ -1,0 +1,102 @@
+"""A dataset as arrays, and the ways that it is divided."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from plal.campaign.quantities import Output, Parameter, Setting
+from plal.recommender.arrays import Floats, Ints, Mask, distinct_rows
+from plal.recommender.zoo.dataset import Dataset
+from plal.recommender.zoo.metrics import replicate_spread
+
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Examples:
+    """A point has one number per input: its value, or the index of its category."""
+
+    inputs: tuple[Parameter, ...]
+    quantity: Output
+    points: Floats
+    values: Floats
+    recipes: Ints
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> Self:
+        inputs = tuple(dataset.inputs.values())
+        numbers: dict[tuple[Setting, ...], int] = {}
+        recipes = [numbers.setdefault(recipe, len(numbers)) for recipe in dataset.recipes]
+        points = as_points(inputs, dataset.settings)
+        return cls(inputs, dataset.quantity, points, np.array(dataset.values), np.array(recipes))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Mask | Ints) -> Self:
+        return replace(
+            self, points=self.points[rows], values=self.values[rows], recipes=self.recipes[rows]
+        )
+
+    @cached_property
+    def distinct(self) -> tuple[Ints, Ints]:
+        """Where each distinct point first appears, and which of them each row is."""
+        return distinct_rows(self.points)
+
+    @cached_property
+    def width(self) -> int:
+        """How many columns a regression sees."""
+        return int(one_hot(self.inputs, self.points[:1]).shape[1])
+
+    def without(self, axis: int) -> Self:
+        """With one input held constant, so that a model learns nothing from it."""
+        points = self.points.copy()
+        points[:, axis] = points[0, axis]
+        return replace(self, points=points)
+
+    def at_most(self, recipes: int, seed: int) -> Self:
+        present = np.unique(self.recipes)
+        if len(present) <= recipes:
+            return self
+        kept = np.random.default_rng(seed).choice(present, recipes, replace=False)
+        return self[np.isin(self.recipes, kept)]
+
+    def augmented(self, percent: int, seed: int) -> Self:
+        """Adds normal draws with each recipe's own mean and SD, where it has replicates."""
+        first, which = self.distinct
+        counts, means, sds = replicate_spread(which, self.values)
+        extra = np.where(counts > 1, np.round(counts * percent / 100), 0).astype(int)
+        source = np.repeat(np.arange(len(counts)), extra)
+        drawn = np.random.default_rng(seed).normal(means[source], sds[source])
+        more = self[np.concatenate([np.arange(len(self)), first[source]])]
+        return replace(more, values=np.concatenate([self.values, drawn]))
+
+
+def as_points(inputs: Sequence[Parameter], settings: Iterable[Sequence[Setting]]) -> Floats:
+    """A category that the inputs do not list becomes -1, which is like none of them."""
+    codes = [
+        None if one.is_numeric else {choice: code for code, choice in enumerate(one.choices or ())}
+        for one in inputs
+    ]
+    rows = [
+        [v if code is None else code.get(v, -1) for v, code in zip(row, codes, strict=True)]
+        for row in settings
+    ]
+    return np.array(rows, dtype=float).reshape(-1, len(inputs))
+
+
+def one_hot(inputs: Sequence[Parameter], points: Floats) -> Floats:
+    columns = [
+        column[:, None] if one.is_numeric else column[:, None] == np.arange(len(one.choices or ()))
+        for one, column in zip(inputs, points.T, strict=True)
+    ]
+    return np.hstack(columns, dtype=float)
+
+
+def deal(groups: Ints, rng: np.random.Generator) -> Ints:
+    """A fold for each row, the same for all rows of a group."""
+    which = np.unique(groups, return_inverse=True)[1]
+    return np.asarray(rng.permutation(int(which.max()) + 1)[which] % FOLDS)

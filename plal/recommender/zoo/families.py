@@ -1,0 +1,162 @@
+"""The table of model families: how each is built, and which hyperparameters are tried.
+
+Inputs and output arrive standardised, so one short list of candidates suits any table.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from plal.recommender.arrays import Floats
+from plal.recommender.zoo.grids import Settings, grid
+from plal.recommender.zoo.leaderboard import GAUSSIAN_PROCESS, MEAN, TITLES
+
+SIZE = "n_estimators"
+_WIDEST_FOR_CUBICS = 12
+
+
+@dataclass(frozen=True)
+class Family:
+    estimator: str
+    """Imported on first use, since the libraries take seconds to load."""
+    candidates: Callable[[int], list[Settings]]
+    """Given the number of columns. Of equally good ones the first wins, so the plainest leads."""
+    fixed: Settings
+    seeded: bool = True
+    weighted: bool = True
+    """Whether it can weigh a recipe by its number of replicates."""
+    stages: Callable[[Any, Floats, list[int]], Iterator[Floats]] | None = None
+    """What a fitted ensemble would predict at each smaller size, which saves refitting it."""
+    final_size: int | None = None
+    """A forest only gains from more trees, so it is tuned small and then grown to this."""
+    most_recipes: int = 20_000
+    """It learns from a random choice of this many, if there are more."""
+
+    @property
+    def library(self) -> str:
+        return self.estimator.partition(".")[0]
+
+    def build(self, settings: Settings, rows: int, seed: int) -> Any:
+        options = self.fixed | settings | ({"random_state": seed % 2**31} if self.seeded else {})
+        if "n_neighbors" in options:
+            options["n_neighbors"] = min(options["n_neighbors"], rows)
+        module, _, name = self.estimator.rpartition(".")
+        return getattr(import_module(module), name)(**options)
+
+
+def _forest_stages(forest: Any, features: Floats, sizes: list[int]) -> Iterator[Floats]:
+    compact = np.ascontiguousarray(features, dtype=np.float32)
+    votes = np.array([tree.predict(compact, check_input=False) for tree in forest.estimators_])
+    return (votes[:size].mean(axis=0) for size in sizes)
+
+
+def _adaboost_stages(booster: Any, features: Floats, sizes: list[int]) -> Iterator[Floats]:
+    staged = list(islice(booster.staged_predict(features), max(sizes)))
+    return (staged[min(size, len(staged)) - 1] for size in sizes)
+
+
+def _xgboost_stages(booster: Any, features: Floats, sizes: list[int]) -> Iterator[Floats]:
+    trees = booster.get_booster()
+    return (trees.inplace_predict(features, iteration_range=(0, size)) for size in sizes)
+
+
+def _catboost_stages(booster: Any, features: Floats, sizes: list[int]) -> Iterator[Floats]:
+    return (booster.predict(features, ntree_end=size, thread_count=1) for size in sizes)
+
+
+def _polynomials(_: int) -> list[Settings]:
+    return grid(degree=[2, 3], alpha=[30.0, 3.0, 0.3, 1e-3])
+
+
+def _svr_kernels(columns: int) -> list[Settings]:
+    gammas = [round(reach / columns, 4) for reach in (0.1, 0.3, 1, 3)]
+    return grid(kernel=["linear"], C=[0.3]) + grid(kernel=["rbf"], gamma=gammas, C=[0.5, 3, 20])
+
+
+def _forests(_: int) -> list[Settings]:
+    return [
+        {"min_samples_leaf": 3, "max_features": 1.0, SIZE: 16},
+        {"min_samples_leaf": 1, "max_features": 0.7, SIZE: 16},
+    ]
+
+
+_ROUNDS = [5, 10, 20, 40, 80]
+
+FAMILIES = {
+    "linear": Family("sklearn.linear_model.LinearRegression", lambda _: [{}], {}, seeded=False),
+    "polynomial": Family(
+        "plal.recommender.zoo.polynomial.PolynomialRegression", _polynomials, {}, seeded=False
+    ),
+    "decision_tree": Family(
+        "sklearn.tree.DecisionTreeRegressor",
+        lambda _: grid(max_depth=[1, 2, 3, 5, None], min_samples_leaf=[4, 1]),
+        {},
+    ),
+    "knn": Family(
+        "sklearn.neighbors.KNeighborsRegressor",
+        lambda _: grid(n_neighbors=[12, 7, 4, 2], p=[2, 1], weights=["distance"]),
+        {"algorithm": "kd_tree"},
+        seeded=False,
+        weighted=False,
+    ),
+    "svr": Family(
+        "sklearn.svm.SVR", _svr_kernels, {"max_iter": 50_000}, seeded=False, most_recipes=3000
+    ),
+    "random_forest": Family(
+        "sklearn.ensemble.RandomForestRegressor",
+        _forests,
+        {},
+        stages=_forest_stages,
+        final_size=64,
+    ),
+    "extra_trees": Family(
+        "sklearn.ensemble.ExtraTreesRegressor", _forests, {}, stages=_forest_stages, final_size=64
+    ),
+    "adaboost": Family(
+        "sklearn.ensemble.AdaBoostRegressor",
+        lambda _: grid(learning_rate=[0.5], n_estimators=[10, 30]),
+        {},
+        stages=_adaboost_stages,
+    ),
+    "xgboost": Family(
+        "xgboost.XGBRegressor",
+        lambda _: grid(
+            max_depth=[2, 5], learning_rate=[0.15], subsample=[0.7], n_estimators=_ROUNDS
+        ),
+        {"n_jobs": 1, "tree_method": "exact"},
+        stages=_xgboost_stages,
+    ),
+    "catboost": Family(
+        "catboost.CatBoostRegressor",
+        lambda _: grid(depth=[3, 6], learning_rate=[0.2], n_estimators=_ROUNDS),
+        {"verbose": False, "thread_count": 1, "allow_writing_files": False, "border_count": 32},
+        stages=_catboost_stages,
+    ),
+    "mlp": Family(
+        "sklearn.neural_network.MLPRegressor",
+        lambda _: grid(hidden_layer_sizes=[10], activation=["tanh"], alpha=[2.0, 0.2]),
+        {"solver": "lbfgs", "max_iter": 120, "tol": 1e-3},
+        weighted=False,
+        most_recipes=3000,
+    ),
+}
+"""The mean and the Gaussian process are not here, since they have nothing to tune."""
+
+
+def installed() -> list[str]:
+    """Every family that can be fitted, simplest first. CatBoost is an optional extra."""
+    return [
+        name
+        for name in TITLES
+        if name in (MEAN, GAUSSIAN_PROCESS) or find_spec(FAMILIES[name].library)
+    ]
+
+
+def affordable(candidates: list[Settings], columns: int) -> list[Settings]:
+    """A cubic in many columns has too many terms."""
+    return [one for one in candidates if one.get("degree") != 3 or columns <= _WIDEST_FOR_CUBICS]
