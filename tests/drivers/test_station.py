@@ -157,8 +157,8 @@ def test_without_a_gate_a_person_is_cued_while_the_scanner_moves(bench, tmp_path
         delivery = station.fire(station.prepare("S1", recipe(10)), on_progress=note)
         assert (delivery.fault, delivery.timed_by) == (None, "operator")
         assert delivery.beam_confirmed_off
-        assert list(cues) == ["on", "ON.", "OFF"]
-        assert cues["OFF"] - cues["ON."] == pytest.approx(10, abs=0.6)
+        assert list(cues) == ["on", "ON", "off", "OFF"]
+        assert cues["OFF"] - cues["ON"] == pytest.approx(10, abs=0.6)
         stop_at = bench.clock.after(10)
         stopped = station.fire(
             station.prepare("S2", recipe(10)), lambda: bench.clock.now() > stop_at

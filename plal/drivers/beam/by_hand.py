@@ -8,6 +8,7 @@ from plal.drivers.clock import Clock
 # Without a gate, the scanner moves for this long before and after the person's turn.
 LEAD_IN_S = 5.0
 RUN_OUT_S = 15.0
+_COUNTDOWN_S = 10.0
 
 
 class ByHand(Keeper):
@@ -33,14 +34,17 @@ class ByHand(Keeper):
         elapsed = self._clock.now() - self._started
         if self._gated:
             return Beam(may_be_on=elapsed < self._seconds, seconds=elapsed)
-        left = self._seconds + RUN_OUT_S - elapsed
+        left = self._seconds - elapsed
         if elapsed < 0:
             cue = f"Switch emission on in {math.ceil(-elapsed)} s."
-        elif elapsed < self._seconds:
-            cue = f"Switch emission ON. Switch it off in {math.ceil(self._seconds - elapsed)} s."
+        elif left > min(_COUNTDOWN_S, self._seconds / 2):
+            cue = "Switch emission ON now, and wait for the countdown."
+        elif left > 0:
+            cue = f"Switch emission off in {math.ceil(left)} s."
         else:
-            cue = f"Switch emission OFF now. The scanner stops in {math.ceil(left)} s."
-        return Beam(may_be_on=left > 0, seconds=min(max(elapsed, 0), self._seconds), cue=cue)
+            cue = f"Switch emission OFF now. The scanner runs {RUN_OUT_S:g} s more."
+        seconds = min(max(elapsed, 0), self._seconds)
+        return Beam(may_be_on=left + RUN_OUT_S > 0, seconds=seconds, cue=cue)
 
     def switch_off(self) -> Beam:
         """Cut short, the beam stays on until the person, or the scanner's gate, stops it."""
