@@ -3,7 +3,7 @@
 from typing import Literal
 
 from plal.campaign.models import Frozen
-from plal.campaign.quantities import Recipe
+from plal.campaign.quantities import Recipe, Setting
 
 Status = Literal["searching", "met", "unreachable"]
 
@@ -47,6 +47,25 @@ class Proposal(Frozen):
     predicted: dict[str, Estimate]
     """Empty until there are data."""
     extrapolation: bool
+    from_plan: bool = False
+    """Whether the spec's fixed design calls for it."""
+
+
+class Effect(Frozen):
+    """The change in an output's mean as a parameter goes from `start` to `end`.
+
+    Those are where the output is least and greatest, averaged over the other parameters.
+    """
+
+    output: str
+    parameter: str
+    start: Setting
+    end: Setting
+    mean: float
+    low: float
+    """With `high`, the 90% interval."""
+    high: float
+    measurable: bool
 
 
 class Bound(Frozen):

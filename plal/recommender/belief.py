@@ -1,9 +1,12 @@
 """All that the data say, across outputs. Built once for each state of the history."""
 
+import copy
+from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
 
+from plal.campaign.errors import PlalError, suggest_from
 from plal.campaign.findings import Assessment, Estimate, Measured, WildReading
 from plal.campaign.quantities import Output
 from plal.campaign.spec import CampaignSpec
@@ -34,7 +37,21 @@ class Belief:
             name for name, known in zip(self._outputs, np.asarray(has_data), strict=True) if known
         ]
         """The outputs that have readings."""
-        self.unmeasured_goals = [name for name in spec.goals if name not in self.known]
+        self.wishes = spec.goals
+
+    def wishing(self, goals: Mapping[str, Output]) -> "Belief":
+        """The same models, judged against other goals than the spec's."""
+        for name in goals:
+            if name not in self._outputs:
+                raise PlalError(f"There is no output '{name}': {suggest_from(name, self._outputs)}")
+        wished = copy.copy(self)
+        wished.__dict__.pop("goals", None)
+        wished.wishes = {name: output for name, output in goals.items() if output.has_goal}
+        return wished
+
+    @property
+    def unmeasured_goals(self) -> list[str]:
+        return [name for name in self.wishes if name not in self.known]
 
     def rng(self, purpose: int) -> np.random.Generator:
         """A stream of its own for each purpose, so that no call changes another's answer."""
@@ -54,7 +71,7 @@ class Belief:
     @cached_property
     def goals(self) -> list[Goal]:
         """Those that have readings."""
-        goals = self.spec.goals.items()
+        goals = self.wishes.items()
         return [Goal(name, out, self.surface(name)) for name, out in goals if name in self.known]
 
     def sound(self, name: str) -> Mask:
@@ -192,7 +209,7 @@ class Belief:
         which = distinct_rows(np.vstack([points, self.rows.points]))[1]
         asked, made = which[: len(points)], which[len(points) :]
         replicates, batches = [], []
-        for name in self.spec.goals:
+        for name in self.wishes:
             counts = self.sound(name) & (self.rows.block == self.block)
             visits = np.unique(np.column_stack([made, self.rows.batch])[counts], axis=0)
             replicates.append(np.bincount(made[counts], minlength=len(which))[asked])

@@ -10,7 +10,7 @@ from plal.recommender.arrays import Floats, distinct_rows
 from plal.recommender.space import Space
 
 LARGEST_PLAN = 20_000
-OPENING_LEVEL = 0.35
+OPENING_LEVEL = 0.25
 """How far from the middle of each range the opening recipes lie."""
 
 
@@ -53,11 +53,7 @@ def fixed_plan(space: Space, design: Design, rng: np.random.Generator) -> Floats
 
 def factorial(space: Space, levels: int) -> Floats:
     _refuse_if_too_large(levels)
-    ladder = space.snap(np.linspace(space.low, space.high, levels))
-    axes = [
-        np.unique(ladder[:, axis]) if numeric else np.arange(space.high[axis] + 1)
-        for axis, numeric in enumerate(space.numeric)
-    ]
+    axes = [space.levels(axis, levels) for axis in range(len(space))]
     _refuse_if_too_large(math.prod(map(len, axes)))
     grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(space))
     allowed = space.allows(grid)

@@ -35,7 +35,7 @@ class Evidence:
     def noise(self, kernel: Kernel) -> Floats:
         """Of one reading in each group: draws × groups."""
         noise = np.where(self.related, kernel.related_noise[:, None], kernel.noise[:, None])
-        return noise + np.outer(kernel.day, self._undated)
+        return np.asarray(noise + np.outer(kernel.day, self._undated))
 
     def covariance(self, kernel: Kernel, features: Features) -> Floats:
         """Of the groups' means: draws × groups × groups."""

@@ -13,13 +13,13 @@ from plal.recommender.space import Space
 
 # Each is log-normal: (median, standard deviation of the logarithm).
 TREND = (0.8, 0.5)
-CURVES = (0.15, 0.8)
+CURVES = (0.12, 0.9)
 PRODUCTS = (0.12, 0.9)
-REMAINDER = (0.3, 1.2)
+REMAINDER = (0.4, 1.1)
 ROUGHNESS = (1.0, 0.6)
 BLOCK = (0.35, 0.8)
 RELEVANCE_SD = 0.7
-CURVATURE_SD = 0.6
+CURVATURE_SD = 0.7
 LEVEL_VARIANCE = 4.0
 
 # The Box-Cox power of an input, by its standard normal draw: flat at "logged" and "as it is".
@@ -115,7 +115,7 @@ class Kernel:
         inside = np.clip(bent, -1.5, 1.5)
         squared = inside * inside
         curves = self._curves[:, None, numeric]
-        bends = [curves * (3.35 * squared - 1.12), curves * inside * (3.3 * squared - 1.98)]
+        bends = [curves * (3.35 * squared - 1.12), curves * inside * (1.3 * squared - 0.8)]
         slopes = [bent * (3**0.5 * self._weight[:, None, numeric])]
         position = [bent * (self._inverse_length[:, None, numeric] / 2)]
         for axis, categories in space.categories.items():

@@ -7,16 +7,17 @@ import numpy as np
 import pandas as pd
 
 from plal.campaign.errors import PlalError
-from plal.campaign.findings import Assessment, Proposal, Verdict, WildReading
-from plal.campaign.quantities import Setting
+from plal.campaign.findings import Assessment, Effect, Proposal, Verdict, WildReading
+from plal.campaign.quantities import Output, Setting
 from plal.campaign.spec import CampaignSpec
 from plal.recommender import verdicts
 from plal.recommender.arrays import Floats, single_threaded
 from plal.recommender.batches import Pick, choose_batch, explain
 from plal.recommender.belief import Belief
-from plal.recommender.candidates import Candidates, find_candidates
+from plal.recommender.candidates import Candidates, find_candidates, spread_out
 from plal.recommender.confirmation import confirmed_recipe
-from plal.recommender.designs import fixed_plan, still_to_run
+from plal.recommender.designs import fixed_plan, space_filling, still_to_run
+from plal.recommender.effects import main_effects
 from plal.recommender.history import History, Labels
 from plal.recommender.space import Space
 
@@ -96,6 +97,7 @@ class Planner:
                     reason=reason,
                     predicted=predicted,
                     extrapolation=bool(outside and predicted),
+                    from_plan=pick.role == "plan",
                 )
             )
         return proposals
@@ -110,8 +112,23 @@ class Planner:
         return belief.assess(self._candidates.best if point is None else point)
 
     @single_threaded
-    def assess(self, recipe: Mapping[str, Setting]) -> Assessment:
-        return self._belief.assess(self._point(recipe))
+    def assess(
+        self, recipe: Mapping[str, Setting], goals: Mapping[str, Output] | None = None
+    ) -> Assessment:
+        """Its chances are against `goals`, or else the spec's."""
+        belief = self._belief if goals is None else self._belief.wishing(goals)
+        return belief.assess(self._point(recipe))
+
+    @single_threaded
+    def recommend(self, goals: Mapping[str, Output], n: int = 3) -> list[Assessment]:
+        """Up to `n` clearly different recipes for other goals than the spec's, best first."""
+        belief = self._belief.wishing(goals)
+        if belief.unmeasured_goals or not belief.wishes:
+            wanted = ", ".join(belief.unmeasured_goals) or "an output with a goal"
+            raise PlalError(f"A recommendation needs measurements of {wanted}. Add some first.")
+        found, count = find_candidates(belief), _whole_number("n", n, 1, LARGEST_BATCH)
+        chosen = spread_out(self._space, found.points, found.loss, count, apart=0.25)
+        return [belief.assess(point) for point in found.points[chosen]]
 
     @single_threaded
     def verdict(self, spent: int | None = None) -> Verdict:
@@ -126,15 +143,24 @@ class Planner:
     @single_threaded
     def predict(self, recipes: pd.DataFrame) -> pd.DataFrame:
         """Each output's mean, and the 90% interval for one new sample. NaN if never measured."""
-        belief, points = self._belief, self._space.encode(recipes)
-        if not belief.known:
-            raise PlalError("There is nothing to predict from yet. Tell some results first.")
-        columns = {}
-        for name in self.spec.outputs:
-            estimates = belief.estimates(name, points) if name in belief.known else {}
-            for field, suffix in (("mean", ""), ("low", "_low"), ("high", "_high")):
-                columns[name + suffix] = estimates.get(field, np.full(len(points), np.nan))
-        return pd.DataFrame(columns, index=recipes.index)
+        return self._table(recipes, "low", "high")
+
+    @single_threaded
+    def predict_means(self, recipes: pd.DataFrame) -> pd.DataFrame:
+        """As `predict`, but the 90% interval is for the recipe's true mean."""
+        return self._table(recipes, "mean_low", "mean_high")
+
+    @single_threaded
+    def effects(self) -> list[Effect]:
+        """How far each parameter moves each measured output."""
+        return main_effects(self._belief)
+
+    @single_threaded
+    def spread_recipes(self, n: int) -> pd.DataFrame:
+        """Up to `n` allowed recipes that fill the ranges. They do not become pending."""
+        count = _whole_number("n", n, 1, 100_000)
+        points = space_filling(self._space, count, np.random.default_rng(self._seed))
+        return pd.DataFrame([self._space.decode(point) for point in points])
 
     @single_threaded
     def draw_vials(
@@ -147,6 +173,17 @@ class Planner:
     def wild_readings(self) -> list[WildReading]:
         """Readings that the others make all but impossible. The model leaves them out."""
         return self._belief.wild_readings()
+
+    def _table(self, recipes: pd.DataFrame, low: str, high: str) -> pd.DataFrame:
+        belief, points = self._belief, self._space.encode(recipes)
+        if not belief.known:
+            raise PlalError("There is nothing to predict from yet. Tell some results first.")
+        columns = {}
+        for name in self.spec.outputs:
+            estimates = belief.estimates(name, points) if name in belief.known else {}
+            for field, suffix in (("mean", ""), (low, "_low"), (high, "_high")):
+                columns[name + suffix] = estimates.get(field, np.full(len(points), np.nan))
+        return pd.DataFrame(columns, index=recipes.index)
 
     def _point(self, recipe: Mapping[str, Setting]) -> Floats:
         return np.asarray(self._space.encode(pd.DataFrame([dict(recipe)]))[0])

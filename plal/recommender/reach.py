@@ -18,14 +18,7 @@ def chance_reachable(belief: Belief, found: Candidates) -> float:
     points = found.points[np.union1d(hopeful, np.argsort(found.loss)[:20])]
     worst = np.full((_WORLDS, len(points)), -np.inf)
     for goal in belief.goals:
-        covariance = goal.surface.covariance(points, np.arange(len(points)))
-        factor = np.linalg.cholesky(
-            covariance
-            + 1e-7 * np.trace(covariance) * np.eye(len(points))
-            + 1e-9 * np.eye(len(points))
-        )
-        worlds = goal.surface.moments(points)[0] + rng.standard_normal(worst.shape) @ factor.T
-        worst = np.maximum(worst, goal.excess(worlds))
+        worst = np.maximum(worst, goal.excess(goal.surface.worlds(points, _WORLDS, rng)))
     return float((worst.min(axis=1) <= 0).mean())
 
 

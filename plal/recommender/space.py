@@ -116,6 +116,12 @@ class Space:
             snapped[:, axis] = levels[nearest]
         return self._tidy(snapped)
 
+    def levels(self, axis: int, count: int) -> Floats:
+        """Up to `count` evenly spaced settings of a parameter, or all of its categories."""
+        if not self.numeric[axis]:
+            return np.arange(self.high[axis] + 1)
+        return np.unique(self.snap(np.linspace(self.low, self.high, count))[:, axis])
+
     def _tidy(self, points: Floats) -> Floats:
         """Rounds off floating-point dust, so that equal recipes are equal bit for bit."""
         return np.asarray(np.round(points * self._precision) / self._precision + 0.0)

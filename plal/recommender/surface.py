@@ -143,14 +143,21 @@ class Surface:
         between = (apart.T * self.weights) @ apart[:, columns]
         return np.asarray(np.tensordot(self.weights, within, axes=1) + level + between)
 
+    def worlds(self, points: Floats, count: int, rng: np.random.Generator) -> Floats:
+        """Joint draws of the means at these points: count × points."""
+        luck = rng.standard_normal((count, len(points)))
+        return np.asarray(self.moments(points)[0] + luck @ self._root(points).T)
+
+    def _root(self, points: Floats) -> Floats:
+        covariance = self.covariance(points, np.arange(len(points)))
+        return np.linalg.cholesky(covariance + 1e-6 * np.diag(1 + covariance.diagonal()))
+
     def draw(self, anchors: Floats, rng: np.random.Generator) -> Callable[[Floats], Floats]:
         """One plausible surface, in the output's unit. It is exact at `anchors`, smooth between."""
         member = self.kernel.only(rng.choice(len(self.weights), 1, p=self.weights))
         one = Surface(member, np.ones(1), self.scale, self.evidence, self.used, self._block)
         columns = np.arange(len(anchors))
-        covariance = one.covariance(anchors, columns)
-        factor = np.linalg.cholesky(covariance + 1e-6 * np.eye(len(anchors)))
-        pull = np.linalg.solve(factor.T, rng.standard_normal(len(anchors)))
+        pull = np.linalg.solve(one._root(anchors).T, rng.standard_normal(len(anchors)))
 
         def surface(points: Floats) -> Floats:
             cross = one.covariance(np.vstack([anchors, points]), columns)[len(anchors) :]

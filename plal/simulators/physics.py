@@ -17,6 +17,7 @@ from plal.recommender.space import Space
 
 _ROLE_UNITS = {"fluence": "J/cm2", "time": "min", "speed": "mm/s"}
 _USUAL_LEVELS = {"dls.pdi": 0.2, "dls.zeta": -30.0, "uvvis.peak_position": 410.0}
+_DENSEST = 2.3
 NOISE = 0.08
 """The standard deviation of replicates, as a share of an output's level."""
 
@@ -43,12 +44,22 @@ class PhysicalModel:
         change = self._log_response(name, recipe) - self._log_response(name, self._hidden)
         level = _level(output)
         if level > 0:
-            return level * math.exp(change * _sensitivity(output))
+            growth = math.exp(change * _sensitivity(output))
+            return level * growth / (1 + (growth - 1) * level / self._ceiling(output))
         return level + _size(output) * change
 
     def noise_sd(self, name: str, mean: float) -> float:
         output = self._spec.outputs[name]
         return NOISE * (mean * _sensitivity(output) if _level(output) > 0 else _size(output))
+
+    def _ceiling(self, output: Output) -> float:
+        """A dense colloid shades the target, so absorbance levels off within the meter's range."""
+        per_absorbance = {
+            "uvvis.absorbance": 1.0,
+            "uvvis.peak_height": 1.0,
+            "uvvis.concentration": self._spec.uvvis.mg_per_ml_per_absorbance or math.inf,
+        }.get(output.source or "", math.inf)
+        return max(_DENSEST * per_absorbance * output.from_source, 1.2 * _level(output))
 
     def _log_response(self, name: str, recipe: Recipe) -> float:
         output = self._spec.outputs[name]

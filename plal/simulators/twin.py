@@ -40,23 +40,28 @@ class Response:
 class Twin:
     responses: dict[str, Response]
     description: str
+    tied: dict[str, tuple[str, float]]
+    """Outputs that are another output times a factor."""
 
     def mean(self, recipe: Recipe) -> dict[str, float]:
         """The true arithmetic mean of each output."""
-        return {name: response.mean(recipe) for name, response in self.responses.items()}
+        return self._with_tied({name: one.mean(recipe) for name, one in self.responses.items()})
 
     def sample(self, recipe: Recipe, rng: np.random.Generator) -> dict[str, float]:
         """One vial."""
         vial = {}
-        for name, mean in self.mean(recipe).items():
-            response, luck = self.responses[name], float(rng.standard_normal())
+        for name, response in self.responses.items():
+            mean, luck = response.mean(recipe), float(rng.standard_normal())
             sd = response.noise_sd(mean)
             if response.positive and mean > 0:
                 log_variance = math.log1p((sd / mean) ** 2)
                 vial[name] = mean * math.exp(luck * math.sqrt(log_variance) - log_variance / 2)
             else:
                 vial[name] = mean + sd * luck
-        return vial
+        return self._with_tied(vial)
+
+    def _with_tied(self, values: dict[str, float]) -> dict[str, float]:
+        return values | {name: values[to] * factor for name, (to, factor) in self.tied.items()}
 
 
 @single_threaded
@@ -70,15 +75,34 @@ def fit_twin(spec: CampaignSpec, table: pd.DataFrame | None, seed: int, model: s
         history.append(table, batch=None, day=None, block=None, failed=None)
     belief = Belief(spec, space, history, seed)
     physics = PhysicalModel(spec, np.random.default_rng([seed, 0]))
-    responses, fitted = {}, []
-    for index, name in enumerate(spec.outputs):
-        if np.isfinite(history.rows.values[:, index]).sum() >= FEWEST_ROWS:
-            responses[name] = _fitted_response(belief, name, model, [seed, 1, index])
-            fitted.append(name)
-        else:
-            mean = partial(physics.mean, name)
-            responses[name] = Response(mean, partial(physics.noise_sd, name), positive=True)
-    return Twin(responses, _describe(spec, table, fitted, model))
+    counts = dict(zip(spec.outputs, np.isfinite(history.rows.values).sum(axis=0), strict=True))
+    fitted = [name for name in spec.outputs if counts[name] >= FEWEST_ROWS]
+    tied = _calibrated_pair(spec, fitted)
+    responses = {
+        name: _fitted_response(belief, name, model, [seed, 1, index])
+        if name in fitted
+        else Response(partial(physics.mean, name), partial(physics.noise_sd, name), positive=True)
+        for index, name in enumerate(spec.outputs)
+        if name not in tied
+    }
+    unfitted = [name for name in responses if name not in fitted]
+    return Twin(responses, _describe(len(history.rows), fitted, unfitted, model), tied)
+
+
+def _calibrated_pair(spec: CampaignSpec, fitted: list[str]) -> dict[str, tuple[str, float]]:
+    """Absorbance and concentration are one reading. The one with data, or a goal, leads."""
+    by_source = {out.source: name for name, out in spec.outputs.items() if not out.wavelength_nm}
+    absorbance, concentration = map(by_source.get, ("uvvis.absorbance", "uvvis.concentration"))
+    calibration = spec.uvvis.mg_per_ml_per_absorbance
+    if absorbance is None or concentration is None or calibration is None:
+        return {}
+    factor = calibration * spec.outputs[concentration].from_source
+    if (concentration in fitted, concentration in spec.goals) > (
+        absorbance in fitted,
+        absorbance in spec.goals,
+    ):
+        return {absorbance: (concentration, 1 / factor)}
+    return {concentration: (absorbance, factor)}
 
 
 def _fitted_response(belief: Belief, name: str, model: str, seed: list[int]) -> Response:
@@ -144,13 +168,9 @@ def _replicate_noise(
     return lambda level: float(math.sqrt(variances[best]) * abs(level) ** powers[best])
 
 
-def _describe(spec: CampaignSpec, table: pd.DataFrame | None, fitted: list[str], model: str) -> str:
+def _describe(rows: int, fitted: list[str], unfitted: list[str], model: str) -> str:
     physical = "a simple physical model (ablation threshold, saturation, fragmentation)"
-    if table is None or not fitted:
+    if not fitted:
         return f"{physical}, since there are fewer than {FEWEST_ROWS} measurements to fit"
-    is_synthetic = (table.astype(str) == "synthetic").all().any()
-    text = (
-        f"{MODELS[model]} fitted to {len(table)} {'synthetic' if is_synthetic else 'measured'} rows"
-    )
-    others = [name for name in spec.outputs if name not in fitted]
-    return f"{text}; for {', '.join(others)}, {physical}" if others else text
+    text = f"{MODELS[model]} fitted to {rows} rows"
+    return f"{text}; for {', '.join(unfitted)}, {physical}" if unfitted else text

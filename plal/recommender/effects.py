@@ -1,0 +1,44 @@
+"""Which parameters matter: how far each one moves each output."""
+
+import numpy as np
+
+from plal.campaign.findings import Effect
+from plal.recommender.arrays import Floats
+from plal.recommender.belief import Belief
+
+_LEVELS = 7
+_BACKGROUNDS = 12
+_WORLDS = 1000
+_SURE = 0.975
+"""How sure its sign must be for an effect to count as measurable."""
+
+
+def main_effects(belief: Belief) -> list[Effect]:
+    """From where the output is least to where it is greatest, so that a hump counts as well."""
+    space, rng = belief.space, belief.rng(7)
+    backgrounds = space.sample(_BACKGROUNDS, rng)
+    effects = []
+    for name in belief.known:
+        for axis, parameter in enumerate(space.names):
+            levels = space.levels(axis, _LEVELS)
+            grid = np.tile(backgrounds, (len(levels), 1, 1))
+            grid[:, :, axis] = levels[:, None]
+            scaled = belief.surface(name).worlds(grid.reshape(-1, len(space)), _WORLDS, rng)
+            curves: Floats = belief.in_unit(name, scaled).reshape(_WORLDS, len(levels), -1).mean(2)
+            typical = np.median(curves, axis=0)
+            start, end = sorted((int(typical.argmin()), int(typical.argmax())))
+            change = curves[:, end] - curves[:, start]
+            low, mean, high = np.quantile(change, [0.05, 0.5, 0.95])
+            effects.append(
+                Effect(
+                    output=name,
+                    parameter=parameter,
+                    start=space.decode(grid[start, 0])[parameter],
+                    end=space.decode(grid[end, 0])[parameter],
+                    mean=mean,
+                    low=low,
+                    high=high,
+                    measurable=bool(max((change > 0).mean(), (change < 0).mean()) >= _SURE),
+                )
+            )
+    return effects
