@@ -3,6 +3,7 @@
 python bootstrap.py demo     (or any other plal command)
 python bootstrap.py test     (further arguments go to pytest)
 python bootstrap.py lint
+python bootstrap.py bundle   (fills wheels/, from which a computer with no network installs)
 """
 
 import hashlib
@@ -16,6 +17,8 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(PROGRAMS / "python")
+WHEELS = ROOT / "wheels"
+PIP_OPTIONS = ["--quiet", "--disable-pip-version-check", "--constraint", "constraints.txt"]
 
 LINTERS = (
     [PYTHON, "-m", "ruff", "check", "."],
@@ -34,8 +37,9 @@ def install(extras: str) -> None:
         return
     print("Installing into .venv, which takes a minute or two the first time.", file=sys.stderr)
     venv.create(ENVIRONMENT, with_pip=True)
-    pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    run([*pip, "--constraint", "constraints.txt", "--editable", f".{extras}"], ROOT)
+    offline = ["--no-index", "--find-links", str(WHEELS), "plal"]
+    source = offline if WHEELS.is_dir() and not extras else ["--editable", f".{extras}"]
+    run([PYTHON, "-m", "pip", "install", *PIP_OPTIONS, *source], ROOT)
     receipt.touch()
 
 
@@ -61,6 +65,8 @@ def main(arguments: list[str]) -> None:
         install("[test,lint]")
         for linter in LINTERS:
             run(linter, ROOT)
+    elif arguments == ["bundle"]:
+        run([sys.executable, "-m", "pip", "wheel", *PIP_OPTIONS, "-w", str(WHEELS), "."], ROOT)
     else:
         install("")
         run([PYTHON, "-P", "-m", "plal", *arguments], Path.cwd())

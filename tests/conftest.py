@@ -1,5 +1,6 @@
 import json
 import os
+import subprocess
 import sys
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -9,6 +10,10 @@ from unittest.mock import patch
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.processes import PLAL
+
+pytest_plugins = ["tests.postgres"]
 
 os.environ["DO_NOT_TRACK"] = "1"
 os.environ["PREFECT_SERVER_ANALYTICS_ENABLED"] = "false"
@@ -113,3 +118,23 @@ def prefect_environment(tmp_path_factory):
             server.wait_until_ready()
             environment = dict(os.environ)
         yield environment
+
+
+@pytest.fixture
+def command(prefect_environment):
+    """Runs a command in a process of its own, as those that run a flow must."""
+
+    def run(*arguments, typed="", code=0, cwd=None):
+        done = subprocess.run(
+            [*PLAL, *map(str, arguments)],
+            env=prefect_environment,
+            input=typed,
+            capture_output=True,
+            encoding="utf-8",
+            cwd=cwd,
+        )
+        assert done.returncode == code, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run

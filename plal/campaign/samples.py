@@ -91,6 +91,8 @@ class Results(TypedDict):
     measurements: dict[str, list[Measurement]]
     held: dict[str, str]
     """Why each record that waits for a person does so."""
+    saturated: list[str]
+    """Those of them that nobody can overrule."""
 
 
 @dataclass(slots=True)
@@ -118,7 +120,9 @@ class Sample:
     """The latest amendment on each topic."""
     imported_facts: Facts = field(default_factory=dict)
     """The latest that came from a table, which tells an edited cell from a stale one."""
-    results: Results = field(default_factory=lambda: Results(measurements={}, held={}))
+    results: Results = field(
+        default_factory=lambda: Results(measurements={}, held={}, saturated=[])
+    )
 
     def fact(self, topic: Topic, name: str = "") -> Any:
         return self.facts.get((topic, name))

@@ -1,6 +1,6 @@
 """`campaign.toml`: what is varied, what is measured and what is wanted."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
@@ -88,6 +88,12 @@ class CampaignSpec(Section):
                 raise ValueError(
                     f"{key}: '{name}' is not a numeric parameter: {suggest_from(name, numeric)}"
                 )
+
+    def with_goals(self, goals: Mapping[str, Output]) -> Self:
+        """The same campaign with other goals. Outputs that are not named are only tracked."""
+        no_goal = dict.fromkeys(("target", "tolerance", "min", "max"))
+        tracked = {name: one.model_copy(update=no_goal) for name, one in self.outputs.items()}
+        return self.model_copy(update={"outputs": tracked | dict(goals)})
 
     @property
     def goals(self) -> dict[str, Output]:

@@ -7,7 +7,19 @@ import sys
 import typer
 
 from plal.campaign.errors import PlalError
-from plal.cli import by_hand, looking, loop, read, results, rig
+from plal.cli import (
+    by_hand,
+    comparing,
+    looking,
+    loop,
+    models,
+    read,
+    recommending,
+    results,
+    rig,
+    serving,
+    sweep,
+)
 
 app = typer.Typer(
     help="Find the laser recipe that makes the nanoparticles you want, in few samples.",
@@ -23,6 +35,7 @@ for command in (
     loop.init,
     loop.run,
     loop.stop,
+    serving.serve,
     by_hand.suggest,
     by_hand.make,
     results.record,
@@ -31,15 +44,21 @@ for command in (
     results.assign,
     results.swap,
     results.block,
-    loop.move,
     looking.status,
     looking.show,
     looking.export,
     looking.report,
     read.read,
+    recommending.recommend,
+    recommending.predict,
+    comparing.compare,
+    serving.retrain,
+    models.models,
+    sweep.sweep,
     rig.check,
     rig.calibrate,
     rig.emulate,
+    loop.move,
 ):
     app.command(command.__name__.rstrip("_"))(command)
 

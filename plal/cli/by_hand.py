@@ -27,14 +27,15 @@ def suggest(
     from plal.cli.showing import plain_console, show_status
     from plal.operations.planning import plan_batch
     from plal.operations.refreshing import refresh
-    from plal.operations.status import campaign_status
+    from plal.operations.status import survey
     from plal.operations.worksheet import write_worksheet
 
     with opened(folder, dry_run) as (campaign, rig):
         refresh(campaign, rig)
         batch = plan_batch(campaign, rig, size=size, another=another)
         worksheet = write_worksheet(campaign, rig) if batch else None
-        spec, status = campaign_status(campaign, rig)
+        current = survey(campaign, rig)
+    spec, status = current.spec, current.status
     if as_json:
         samples = [
             {"sample": one.name, "state": one.state, "recipe": one.recipe, **one.proposal}

@@ -20,6 +20,10 @@ SampleId = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
 DryRunSide = Annotated[bool, typer.Option("--dry-run", help="Use the campaign's simulated side.")]
+RigFile = Annotated[Path | None, typer.Option("--rig", help="A rig file other than DIR/rig.toml.")]
+Unattended = Annotated[
+    bool, typer.Option("--unattended", help="Ask nobody. Needs a sample changer or an emulator.")
+]
 By = Annotated[str | None, typer.Option(help="Who says so. By default, your login name.")]
 Why = Annotated[str, typer.Option("--why", "--reason", help="The reason, for the record.")]
 

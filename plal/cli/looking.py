@@ -12,18 +12,18 @@ from plal.cli.common import AsJson, DryRunSide, Folder, SampleId, opened, print_
 def status(folder: Folder, dry_run: DryRunSide = False, as_json: AsJson = False) -> None:
     """Show the verdict, the best recipe, and what to do next."""
     from plal.operations.folder import Side
-    from plal.operations.status import campaign_status
+    from plal.operations.status import survey
 
     with opened(folder, dry_run) as (campaign, rig):
-        spec, current = campaign_status(campaign, rig)
+        current = survey(campaign, rig)
     if as_json:
-        print_json(current.model_dump(mode="json"))
+        print_json(current.status.model_dump(mode="json"))
         return
     from plal.cli.showing import plain_console, show_status
 
     console, simulated = plain_console(), Side(folder, simulated=True)
-    show_status(console, spec, current)
-    if not any(current.samples.values()) and not dry_run and simulated.report.exists():
+    show_status(console, current.spec, current.status)
+    if not current.samples and not dry_run and simulated.report.exists():
         console.print(f"For the dry run, see `{simulated.command('status')}`.")
 
 
@@ -32,19 +32,21 @@ def show(
 ) -> None:
     """Show one sample: its settings, measurements, records and history."""
     from plal.operations.details import sample_details
+    from plal.operations.matching import find_sample
     from plal.operations.refreshing import refresh
 
     with opened(folder, dry_run) as (campaign, rig):
         refresh(campaign, rig)
         with campaign.read() as ledger:
-            details = sample_details(ledger, sample)
+            details = sample_details(ledger, find_sample(ledger.samples(), sample))
     if as_json:
         print_json(details.as_json())
         return
     from plal.cli.showing import plain_console, show_grid
 
     console = plain_console()
-    console.print(details.summary(), style="bold")
+    console.print(details.sample.name, style="bold")
+    console.print(details.summary())
     for grid in details.grids().values():
         show_grid(console, grid)
 
@@ -72,13 +74,23 @@ def export(
         print_json(rows)
 
 
-def report(folder: Folder, dry_run: DryRunSide = False, as_json: AsJson = False) -> None:
+def report(
+    folder: Folder,
+    data: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER", help="Also write figures' data, records and spectra as CSV."
+        ),
+    ] = None,
+    dry_run: DryRunSide = False,
+    as_json: AsJson = False,
+) -> None:
     """Write the report: one HTML file that opens offline."""
     from plal.operations.reporting import write_report
-    from plal.operations.status import campaign_status
+    from plal.operations.status import survey
 
     with opened(folder, dry_run) as (campaign, rig):
-        path = write_report(campaign, campaign_status(campaign, rig)[1])
+        path = write_report(campaign, survey(campaign, rig), data)
     if as_json:
         print_json({"report": path})
     else:

@@ -1,13 +1,13 @@
 """Commands that start a campaign and run its loop."""
 
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from plal.cli.common import AsJson, Folder, print_json
+from plal.cli.common import AsJson, Folder, RigFile, Unattended, print_json
+from plal.cli.serving import NoBrowser, serve_campaign
 
 if TYPE_CHECKING:
     from plal.operations.running import RunRequest
@@ -15,14 +15,11 @@ if TYPE_CHECKING:
 INTERRUPTED_EXIT_CODE = 130
 
 
-class Twin(StrEnum):
-    gp = "gp"
-    paper = "paper"
-
-
 def demo(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("plal-demo"),
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same campaign.")] = 0,
+    serve: Annotated[bool, typer.Option("--serve", help="Watch it in the console.")] = False,
+    no_browser: NoBrowser = False,
     as_json: AsJson = False,
 ) -> None:
     """Run a whole simulated campaign, ending in a verdict and a report."""
@@ -30,7 +27,11 @@ def demo(
     from plal.operations.running import RunRequest
 
     prepare_demo(folder, seed)
-    _run(RunRequest(folder, dry_run=True), as_json)
+    request = RunRequest(folder, dry_run=True)
+    if serve:
+        serve_campaign(request, port=0, browse=not no_browser, as_json=as_json, start=True)
+    else:
+        _run(request, as_json)
 
 
 def init(
@@ -54,14 +55,12 @@ def run(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Rehearse on a simulated rig.")
     ] = False,
-    rig: Annotated[Path | None, typer.Option(help="A rig file other than DIR/rig.toml.")] = None,
-    unattended: Annotated[
-        bool,
-        typer.Option("--unattended", help="Ask nobody. Needs a sample changer or an emulator."),
-    ] = False,
+    rig: RigFile = None,
+    unattended: Unattended = False,
     fresh: Annotated[bool, typer.Option("--fresh", help="Discard the last dry run first.")] = False,
     twin: Annotated[
-        Twin | None, typer.Option(help="A dry run's model: Gaussian process, or tree and XGBoost.")
+        Literal["gp", "paper", "champion"] | None,
+        typer.Option(help="A dry run's model; gp by default."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -79,7 +78,7 @@ def run(
     if fresh:
         discard_dry_run(folder)
     if twin:
-        choose_twin(folder, twin.value)
+        choose_twin(folder, twin)
     _run(request, as_json)
 
 
@@ -109,28 +108,32 @@ def move(
 
 
 def _run(request: "RunRequest", as_json: bool) -> None:
+    from plal.operations.stopping import StopRequests
+
+    stops = StopRequests(request.folder)
+
     from plal.cli.showing import plain_console, show_status
     from plal.cli.terminal import Terminal
     from plal.flows.launch import run_campaign
     from plal.operations.campaign import open_campaign
     from plal.operations.reporting import write_report
-    from plal.operations.status import campaign_status
+    from plal.operations.status import survey
 
-    terminal = Terminal(stderr=as_json)
+    side, rig = request.checked()
+    terminal = Terminal(stderr=as_json, fires_a_real_beam=not (side.simulated or rig.is_manual))
     try:
         with terminal.showing():
-            run_campaign(request, terminal)
+            run_campaign(request, terminal, stops)
     except KeyboardInterrupt:
         print("\nStopped. Nothing is lost: run the same command to carry on.", file=sys.stderr)
         raise typer.Exit(INTERRUPTED_EXIT_CODE) from None
-    side, rig = request.checked()
     with open_campaign(request.folder, simulated=side.simulated) as campaign:
-        spec, status = campaign_status(campaign, rig)
-        report = write_report(campaign, status)
+        ending = survey(campaign, rig)
+        report = write_report(campaign, ending)
     if as_json:
-        print_json(status.model_dump(mode="json") | {"report": report})
+        print_json(ending.status.model_dump(mode="json") | {"report": report})
         return
     console = plain_console()
     console.print()
-    show_status(console, spec, status)
+    show_status(console, ending.spec, ending.status)
     console.print(f"Report: {report.resolve()}")

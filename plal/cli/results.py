@@ -1,13 +1,13 @@
 """Commands that enter results and put them right. Each ends by retraining."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from plal.campaign.errors import PlalError
 from plal.cli.common import AsJson, By, DryRunSide, Folder, SampleId, Why, opened, pairs, print_json
+from plal.cli.subjects import DecimalMark, Sheet, Where
 
 if TYPE_CHECKING:
     from plal.campaign.rig import RigSpec
@@ -15,17 +15,6 @@ if TYPE_CHECKING:
 
 Text = str | None
 Repeated = list[str] | None
-
-
-class FailureKind(StrEnum):
-    recipe = "recipe"
-    equipment = "equipment"
-    skipped = "skipped"
-
-
-class Instrument(StrEnum):
-    dls = "dls"
-    uvvis = "uvvis"
 
 
 def record(
@@ -38,7 +27,7 @@ def record(
     made: Annotated[bool, typer.Option("--made", help="It has been made.")] = False,
     done: Annotated[bool, typer.Option("--done", help="No more results are coming.")] = False,
     failed: Annotated[
-        FailureKind | None,
+        Literal["recipe", "equipment", "skipped"] | None,
         typer.Option(case_sensitive=False, help="Only a failed recipe steers the search away."),
     ] = None,
     note: Text = None,
@@ -99,11 +88,9 @@ def import_(
         Repeated,
         typer.Option("--map", metavar="HEADING=NAME", help="Or a record's name, and its sample."),
     ] = None,
-    sheet: Annotated[Text, typer.Option(help="Which sheet of a workbook.")] = None,
-    where: Annotated[
-        Repeated, typer.Option(metavar="HEADING=VALUE", help="Only these rows.")
-    ] = None,
-    decimal: Annotated[Text, typer.Option(help='The decimal mark, "." or ",", if asked.')] = None,
+    sheet: Sheet = None,
+    where: Where = None,
+    decimal: DecimalMark = None,
     sample: Annotated[Text, typer.Option(metavar="ID", help="Whose an instrument file is.")] = None,
     preview: Annotated[bool, typer.Option("--preview", help="Store nothing.")] = False,
     withdraw: Annotated[
@@ -188,7 +175,9 @@ def swap(
     first: SampleId,
     second: SampleId,
     why: Why,
-    at: Annotated[Instrument | None, typer.Option(help="If at one instrument only.")] = None,
+    at: Annotated[
+        Literal["dls", "uvvis"] | None, typer.Option(help="If at one instrument only.")
+    ] = None,
     by: By = None,
     dry_run: DryRunSide = False,
     as_json: AsJson = False,
@@ -225,11 +214,11 @@ def block(
 def _conclude(
     campaign: "Campaign", rig: "RigSpec", outcome: str, as_json: bool, **details: object
 ) -> None:
-    from plal.operations.status import campaign_status
+    from plal.operations.status import survey
 
     if not as_json:
         print(outcome, flush=True)
-    status = campaign_status(campaign, rig)[1]
+    status = survey(campaign, rig).status
     if as_json:
         print_json({"outcome": outcome, "verdict": status.verdict, **details})
         return

@@ -1,6 +1,6 @@
 """Status, batches and tables, as the terminal shows them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -10,7 +10,7 @@ from rich.table import Table
 
 from plal.campaign.findings import Assessment
 from plal.campaign.spec import CampaignSpec
-from plal.campaign.wording import count, recipe_in_words, values_in_words
+from plal.campaign.wording import count, recipe_in_words
 from plal.report.answer import Grid, chances_in_words, headline, outcome_grid
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ def show_status(console: Console, spec: CampaignSpec, status: "CampaignStatus") 
     if status.best is not None:
         label = "Recipe" if status.verdict == "met" else "Best recipe so far"
         show_assessment(console, spec, label, status.best)
-    console.print(_samples_in_words(status))
+    console.print(status.samples_in_words())
     show_list(
         console,
         "Open samples",
@@ -72,7 +72,7 @@ def show_status(console: Console, spec: CampaignSpec, status: "CampaignStatus") 
             for one in status.open_samples
         ],
     )
-    show_list(console, "Vials ordered", list(_orders_in_words(spec, status)))
+    show_list(console, "Vials ordered", [one.in_words(spec) for one in reversed(status.orders)])
     show_list(console, "Waiting for you", status.attention)
     show_list(console, "Worth a look", [*status.notices, *status.flags])
     if status.foreign_records:
@@ -80,20 +80,3 @@ def show_status(console: Console, spec: CampaignSpec, status: "CampaignStatus") 
             f"\nThe inbox also holds {count(status.foreign_records, 'record')} of other work."
         )
     console.print(f"\nNext: {status.next_step}")
-
-
-def _samples_in_words(status: "CampaignStatus") -> str:
-    states = [f"{number} {state}" for state, number in status.samples.items() if number]
-    excluded = f" ({status.excluded} excluded)" if status.excluded else ""
-    beam = f" The beam was on for {status.beam_minutes:.0f} min." if status.beam_minutes else ""
-    return (
-        f"Samples: {', '.join(states) or 'none yet'}{excluded}. "
-        f"The search has used {status.spent} of its {status.max_samples}.{beam}"
-    )
-
-
-def _orders_in_words(spec: CampaignSpec, status: "CampaignStatus") -> Iterable[str]:
-    for order in reversed(status.orders):
-        vials = ", ".join(f"{name} {mark}" for name, mark in order.vials.items())
-        pooled = f" Passes, pooled: {values_in_words(spec, order.pooled)}." if order.pooled else ""
-        yield f"{recipe_in_words(spec, order.recipe)}: {vials}.{pooled}"

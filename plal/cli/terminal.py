@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 from threading import Thread
 
 from rich.live import Live
@@ -21,11 +21,17 @@ from plal.operations.attendant import Attendant
 from plal.operations.learning import Model
 from plal.store.prompts import Answer, Prompt
 
+_LINES_AHEAD = 1000
+_NO_KEYBOARD = (
+    "A person must confirm each sample, but there is no keyboard to read. Run this in a terminal, "
+    "or use the console (`plal serve`)."
+)
 _WORDS = {"yes": "y", "skip": "s", "quit": "q"}
 
 
 class Terminal(Attendant):
-    def __init__(self, *, stderr: bool):
+    def __init__(self, *, stderr: bool, fires_a_real_beam: bool):
+        self._fires_a_real_beam = fires_a_real_beam
         self._console = plain_console(stderr=stderr)
         self._spinner = Spinner("line")
         self._live = Live(
@@ -35,7 +41,7 @@ class Terminal(Attendant):
         self._best = ""
         self._cue: str | None = None
         self._version: int | None = None
-        self._keyboard: SimpleQueue[tuple[float, str]] | None = None
+        self._keyboard: Queue[tuple[float, str]] | None = None
         self._asked_at = 0.0
 
     @contextmanager
@@ -77,14 +83,18 @@ class Terminal(Attendant):
         )
 
     def ask(self, prompt: Prompt) -> None:
+        # A pipe full of "y" is not a person.
+        if self._fires_a_real_beam and not sys.stdin.isatty():
+            raise PlalError(_NO_KEYBOARD)
         self._live.stop()
         heading, *steps = prompt.text.splitlines()
         self._console.print(f"\n{heading}", style="bold")
         for step in steps:
             self._console.print(f"  - {step}")
+        self._asked_at = time.monotonic()
         self._offer(prompt)
         if self._keyboard is None:
-            self._keyboard = SimpleQueue()
+            self._keyboard = Queue(_LINES_AHEAD)
             Thread(target=_read_lines, args=(self._keyboard,), daemon=True).start()
 
     def reply(self, prompt: Prompt) -> Answer | None:
@@ -94,10 +104,7 @@ class Terminal(Attendant):
         except Empty:
             return None
         if not line:
-            raise PlalError(
-                "A person must confirm each sample, but there is no keyboard to read. Run this in "
-                "a terminal, or work step by step with `plal suggest` and `plal record`."
-            )
+            raise PlalError(_NO_KEYBOARD)
         # A key pressed during the last sample must not fire this one.
         if sys.stdin.isatty() and typed_at < self._asked_at:
             return None
@@ -112,13 +119,12 @@ class Terminal(Attendant):
             "  ".join(f"[{key}] {meaning}" for key, meaning in prompt.choices.items())
         )
         self._console.print("> ", end="" if self._console.is_terminal else "\n")
-        self._asked_at = time.monotonic()
 
     def _show(self, text: str) -> None:
         self._spinner.text = Text(f"{text}\n  {self._best}".rstrip())
 
 
-def _read_lines(keyboard: "SimpleQueue[tuple[float, str]]") -> None:
+def _read_lines(keyboard: "Queue[tuple[float, str]]") -> None:
     # Unbuffered, since Python cannot exit while a thread waits inside buffered standard input.
     with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stdin:
         for line in stdin:

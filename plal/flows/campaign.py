@@ -13,6 +13,7 @@ from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext
 
 from plal.campaign.errors import PlalError
+from plal.drivers.errors import BeamMayBeOnError
 from plal.operations.attendant import Attendant
 from plal.operations.running import Run, RunRequest, open_run
 from plal.operations.stopping import StoppedError, StopRequests, request_stop
@@ -75,6 +76,9 @@ def campaign_flow(
         here.outcome = "paused"
     except PlalError as error:
         here.error = error
+        if isinstance(error, BeamMayBeOnError):
+            # Prefect may take its time over passing this on.
+            here.attendant.say(str(error))
         raise
     return here.outcome
 

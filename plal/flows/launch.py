@@ -1,5 +1,7 @@
 """Running the campaign flow from this process, with a server to report to."""
 
+import logging
+
 import httpx
 
 from plal.campaign.errors import PlalError
@@ -11,9 +13,8 @@ from plal.operations.running import RunRequest
 from plal.operations.stopping import StopRequests
 
 
-def run_campaign(request: RunRequest, attendant: Attendant) -> str:
+def run_campaign(request: RunRequest, attendant: Attendant, stops: StopRequests) -> str:
     """The verdict that the run ended with, or "paused"."""
-    stops = StopRequests(request.folder)
     side, _ = request.checked()
     attendant.step("Starting Prefect")
     with prefect_server(prefect_home(side, load_spec(request.folder))) as server:
@@ -21,6 +22,8 @@ def run_campaign(request: RunRequest, attendant: Attendant) -> str:
         from plal.flows.history import send_history
 
         server.wait_until_ready()
+        # Otherwise each log line that a lost server cannot take is a traceback on the screen.
+        logging.raiseExceptions = False
         bench.set(here := Bench(attendant, stops))
         rig_file = str(request.rig_file) if request.rig_file else None
         try:

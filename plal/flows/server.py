@@ -22,7 +22,7 @@ _CLIENT_DEFAULTS = {
     "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
     "PREFECT_LOGGING_INTERNAL_LEVEL": "CRITICAL",
     # The default spends minutes on a server that has gone, and our truth is not there anyway.
-    "PREFECT_CLIENT_MAX_RETRIES": "2",
+    "PREFECT_CLIENT_MAX_RETRIES": "1",
 }
 
 
@@ -35,7 +35,7 @@ class Server:
     def wait_until_ready(self) -> None:
         try:
             answer = httpx.get(
-                f"{self.api_url}/health", timeout=START_TIMEOUT_S if self.own else 15
+                f"{self.api_url}/health", timeout=httpx.Timeout(START_TIMEOUT_S, connect=15)
             )
         except httpx.HTTPError as error:
             raise PlalError(self._not_answering(error)) from None

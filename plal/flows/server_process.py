@@ -3,24 +3,12 @@
 import os
 import socket
 import sys
-import threading
-import time
 
-import psutil
-
-_PARENT_POLL_S = 0.25
-
-
-def _exit_with(parent: psutil.Process) -> None:
-    try:
-        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(_PARENT_POLL_S)
-    finally:
-        os._exit(0)
+from plal.flows.lifetime import when_process_ends
 
 
 def main(parent_id: int) -> None:
-    threading.Thread(target=_exit_with, args=(psutil.Process(parent_id),), daemon=True).start()
+    when_process_ends(parent_id, lambda: os._exit(0))
     # Listening at once tells the parent the port, so that both can load Prefect side by side.
     listener = socket.create_server(("127.0.0.1", 0))
     address = f"http://127.0.0.1:{listener.getsockname()[1]}"

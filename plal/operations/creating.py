@@ -57,20 +57,12 @@ def prepare_demo(folder: Path, seed: int) -> None:
         model="gp",
         seed=DEMO_TWIN_SEED,
         origin="a synthetic table, drawn from a magnesium study's summary statistics",
-        rows=_synthetic_rows(
-            {*spec.parameters, *spec.outputs}, spec.uvvis.mg_per_ml_per_absorbance or 1
-        ),
+        rows=_synthetic_rows({*spec.parameters, *spec.outputs}),
     )
     save_twin(folder, source)
 
 
-def _synthetic_rows(names: set[str], mg_per_ml_per_absorbance: float) -> list[Recipe]:
+def _synthetic_rows(names: set[str]) -> list[Recipe]:
     table = files("plal.configs") / DEMO_EXAMPLE / "synthetic_runs.csv"
     rows = csv.DictReader(table.read_text(encoding="utf-8").splitlines())
-    return [
-        {
-            **{name: float(cell) for name, cell in row.items() if name in names},
-            "concentration": mg_per_ml_per_absorbance * float(row["absorbance"]),
-        }
-        for row in rows
-    ]
+    return [{name: float(cell) for name, cell in row.items() if name in names} for row in rows]

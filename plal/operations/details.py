@@ -7,8 +7,8 @@ from plal.campaign.readings import Reading, Spectrum
 from plal.campaign.samples import Sample
 from plal.campaign.spec import CampaignSpec
 from plal.campaign.wording import figure, heading, setting, with_interval
-from plal.operations.matching import find_sample
 from plal.report.answer import Grid
+from plal.store.archive import source_files_numbered
 from plal.store.history import Event, history_of
 from plal.store.ledger import Ledger
 from plal.store.records import Record, records_of
@@ -20,11 +20,13 @@ class SampleDetails:
     sample: Sample
     records: list[Record]
     history: list[Event]
+    files: dict[str, str]
+    """Where each archived file came from."""
 
     def summary(self) -> str:
         sample = self.sample
         excluded = f", excluded ({sample.fact('excluded')})" if sample.excluded else ""
-        return f"{sample.name}: {sample.state}{excluded}, batch {sample.batch}. {sample.reason}"
+        return f"{sample.state.capitalize()}{excluded}, batch {sample.batch}. {sample.reason}"
 
     def grids(self) -> dict[str, Grid]:
         grids = {
@@ -34,7 +36,7 @@ class SampleDetails:
             "Records": self._records(),
             "History": self._history(),
         }
-        return {title: grid for title, grid in grids.items() if grid.rows}
+        return {title: grid.without_empty_columns() for title, grid in grids.items() if grid.rows}
 
     def as_json(self) -> dict[str, Any]:
         sample = self.sample
@@ -54,6 +56,7 @@ class SampleDetails:
                 | {"reading": record.reading.model_dump(mode="json", exclude_none=True)}
                 for record in self.records
             ],
+            "archive": self.files,
             "history": [event._asdict() for event in self.history],
         }
 
@@ -140,9 +143,9 @@ def _in_brief(reading: Reading) -> str:
     )
 
 
-def sample_details(ledger: Ledger, name: str) -> SampleDetails:
-    sample = find_sample(ledger.samples(), name)
-    connection = ledger.connection
+def sample_details(ledger: Ledger, sample: Sample) -> SampleDetails:
+    records = records_of(ledger.connection, sample.id)
+    files = source_files_numbered(ledger.connection, {record.source_file_id for record in records})
     return SampleDetails(
-        ledger.spec, sample, records_of(connection, sample.id), history_of(connection, sample.id)
+        ledger.spec, sample, records, history_of(ledger.connection, sample.id), files
     )

@@ -19,6 +19,11 @@ FIXED_COLUMNS = (
 SYNTHETIC = "synthetic"
 
 
+def synthetic_label(simulated: bool) -> dict[str, object]:
+    """The column that every table of simulated data carries."""
+    return {"origin": SYNTHETIC} if simulated else {}
+
+
 def sample_table(
     spec: CampaignSpec, samples: Sequence[Sample], *, simulated: bool
 ) -> tuple[list[str], list[dict[str, object]]]:
@@ -26,7 +31,7 @@ def sample_table(
     quantities = [*spec.parameters, *spec.outputs]
     taken = {name.casefold() for name in quantities}
     extras = [f"sample_{name}" if name in taken else name for name in FIXED_COLUMNS[2:]]
-    label: dict[str, object] = {"origin": SYNTHETIC} if simulated else {}
+    label = synthetic_label(simulated)
     tags = sorted({tag for sample in samples for tag in sample.named("tag")})
     headings = list(dict.fromkeys(["sample", "state", *quantities, *extras, *tags, *label]))
     rows = []

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from plal.campaign.delivery import Delivery, Progress
 from plal.campaign.errors import PlalError
 from plal.campaign.samples import AUTOMATIC, Facts, Sample, Signature, State
+from plal.drivers.beam.ablation import STOPPED
 from plal.drivers.errors import BeamMayBeOnError
 from plal.drivers.station import Station
 from plal.operations.attendant import WITHDRAWN
@@ -52,9 +53,10 @@ def fire_sample(
         raise
     _finish(campaign, sample, revision, delivery, delivery.fault)
     if delivery.fault:
+        remedy = "" if delivery.fault == STOPPED else "Put the cause right first. "
         raise SampleInterruptedError(
             f"{sample.name} was interrupted, and the beam is off. {delivery.fault} It will not be "
-            "fired again. Put the cause right, and run the same command to carry on."
+            f"fired again. {remedy}The campaign carries on from here when you resume it."
         )
     return True
 
@@ -72,7 +74,7 @@ def recover(campaign: Campaign) -> list[Sample]:
         for sample in abandoned:
             tick = last_tick(ledger.connection, sample.id)
             fault = "The run ended while it was being fired. Its beam time is the last one logged."
-            partial = Delivery(settings={}, beam_seconds=tick and tick.beam_seconds, fault=fault)
+            partial = Delivery(settings={}, beam_seconds=tick and tick[1].beam_seconds, fault=fault)
             add_delivery(ledger.connection, sample.id, ledger.revision, partial)
             ledger.move([(sample, State.INTERRUPTED)], replace(AUTOMATIC, why=fault))
     return abandoned

@@ -52,7 +52,6 @@ class Findings(Frozen):
     best: Assessment | None
     suspects: list[Suspect]
     trained_on: int
-    spent: int
 
 
 @dataclass
@@ -66,7 +65,7 @@ class Model:
     def planner(self) -> "Planner":
         """Fitted on first use: the findings alone need no numerical library."""
         if self.fitted is None:
-            self.fitted = _fit(self.spec, self.training)
+            self.fitted = fit_planner(self.spec, self.training)
         return self.fitted
 
 
@@ -87,7 +86,7 @@ def retrain(campaign: Campaign) -> Model:
     fingerprint = hashlib.sha256(f"{revision} {snapshot}".encode()).hexdigest()
     if latest and latest[0].fingerprint == fingerprint:
         return Model(latest[0].id, spec, training, Findings.model_validate(latest[0].findings))
-    planner = _fit(spec, training)
+    planner = fit_planner(spec, training)
     findings = _findings(planner, training)
     with campaign.write() as ledger:
         # Another process may have fitted the very same model meanwhile.
@@ -156,7 +155,7 @@ def _related(campaign: Campaign, spec: CampaignSpec) -> list[Recipe]:
     return related_rows(campaign.side.folder, spec)
 
 
-def _fit(spec: CampaignSpec, training: Training) -> "Planner":
+def fit_planner(spec: CampaignSpec, training: Training) -> "Planner":
     import pandas as pd
 
     from plal.recommender.planner import Planner
@@ -190,5 +189,4 @@ def _findings(planner: "Planner", training: Training) -> Findings:
             for wild in (planner.wild_readings() if has_data else [])
         ],
         trained_on=len(rows),
-        spent=training.spent,
     )

@@ -11,6 +11,7 @@ from plal.campaign.quantities import Recipe
 from plal.campaign.rig import RigSpec
 from plal.campaign.samples import Sample, State
 from plal.campaign.spec import CampaignSpec
+from plal.campaign.wording import recipe_in_words, values_in_words
 from plal.operations.campaign import Campaign
 from plal.operations.learning import Model, retrain
 from plal.operations.planning import refuse_what_the_rig_cannot_do
@@ -49,6 +50,11 @@ class OrderResult(Frozen):
     """Each vial's `pass` or `fail`, or else its state."""
     pooled: dict[str, float]
     """The vials that passed, poured together."""
+
+    def in_words(self, spec: CampaignSpec) -> str:
+        vials = ", ".join(f"{name} {mark}" for name, mark in self.vials.items())
+        pooled = f" Passes, pooled: {values_in_words(spec, self.pooled)}." if self.pooled else ""
+        return f"{recipe_in_words(spec, self.recipe)}: {vials}.{pooled}"
 
 
 def order_vials(

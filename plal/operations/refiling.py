@@ -117,10 +117,12 @@ def _refiled(ledger: Ledger, record: Record, sample: Sample | None) -> Filing:
 
 
 def _numbered(ledger: Ledger, subject: str) -> list[Record]:
-    labels = _RECORD_LABELS.fullmatch(subject.strip())
-    if labels is None:
-        return []
-    numbers = range(int(labels[1]), int(labels[2] or labels[1]) + 1)[:_MOST_RECORDS_IN_A_RANGE]
+    numbers: list[int] = []
+    # PowerShell turns an unquoted comma into a space.
+    for part in subject.replace(",", " ").split():
+        if (labels := _RECORD_LABELS.fullmatch(part)) is None:
+            return []
+        numbers += range(int(labels[1]), int(labels[2] or labels[1]) + 1)[:_MOST_RECORDS_IN_A_RANGE]
     found = [record_numbered(ledger.connection, number) for number in numbers]
     return [record for record in found if record is not None]
 

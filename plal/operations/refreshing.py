@@ -8,6 +8,7 @@ from plal.campaign.samples import AUTOMATIC
 from plal.operations.campaign import Campaign
 from plal.operations.collecting import InboxState, collect
 from plal.operations.learning import Model, retrain
+from plal.operations.registry import refit_champions
 from plal.store.blocks import add_block, load_blocks
 from plal.store.deliveries import last_calibration
 
@@ -20,7 +21,14 @@ class Refreshed(NamedTuple):
 def refresh(campaign: Campaign, rig: RigSpec) -> Refreshed:
     if not campaign.side.simulated:
         note_calibration(campaign, rig)
-    return Refreshed(collect(campaign, rig), retrain(campaign))
+    return Refreshed(collect(campaign, rig), refit(campaign))
+
+
+def refit(campaign: Campaign) -> Model:
+    """Bring the planner and every champion up to the data."""
+    model = retrain(campaign)
+    refit_champions(campaign, model)
+    return model
 
 
 def note_calibration(campaign: Campaign, rig: RigSpec) -> None:

@@ -19,13 +19,13 @@ from plal.operations.campaign import Campaign, open_campaign
 from plal.operations.collecting import collect
 from plal.operations.firing import fire_sample, is_still_planned, recover
 from plal.operations.folder import Side, load_rig, load_spec
-from plal.operations.learning import Model, retrain
+from plal.operations.learning import Model
 from plal.operations.planning import plan_batch
 from plal.operations.recording import Entry, record
-from plal.operations.refreshing import note_calibration
+from plal.operations.refreshing import note_calibration, refit
 from plal.operations.run_lock import hold_run_lock
-from plal.operations.status import waiting_for_a_person
 from plal.operations.stopping import StoppedError, StopRequests
+from plal.operations.waiting import waiting_for_a_person
 from plal.store.prompts import Answer
 from plal.store.run_notes import add_note
 
@@ -138,7 +138,8 @@ class Run:
             inbox = collect(self._campaign, self._rig)
             with self._campaign.read() as ledger:
                 samples, spec = ledger.samples(), ledger.spec
-                doubts = waiting_for_a_person(self._campaign.side, ledger, samples, inbox)
+                waiting = waiting_for_a_person(ledger, samples, inbox)
+            doubts = [one.with_command(self._campaign.side) for one in waiting]
             for sample in samples:
                 if sample.id in awaited and sample.state is State.MEASURED:
                     awaited.remove(sample.id)
@@ -161,7 +162,7 @@ class Run:
     def retrain(self) -> Model:
         self._attendant.step("Retraining")
         self._take_in_edits(must_be_valid=True)
-        model = retrain(self._campaign)
+        model = refit(self._campaign)
         self._attendant.retrained(model)
         return model
 

@@ -14,7 +14,7 @@ from plal.store.records import Record, records_of, records_that_are, samples_wit
 _LONG_PAUSE = timedelta(hours=8)
 _SHORT_PAUSE = timedelta(hours=1)
 
-WAITS_FOR_DILUTION = "It waits for its dilution factor: give that to `plal record` with --dilution."
+WAITS_FOR_DILUTION = "It waits for its dilution factor."
 
 
 def settle(ledger: Ledger, samples: Iterable[Sample]) -> None:
@@ -56,7 +56,11 @@ def _results(
         for name, output in spec.outputs.items()
         if output.source and unheld
     }
-    return Results(measurements={name: one for name, one in series.items() if one}, held=held)
+    return Results(
+        measurements={name: one for name, one in series.items() if one},
+        held=held,
+        saturated=[one.label for one in records if is_saturated(one.reading, spec)],
+    )
 
 
 def _why_held(record: Record, spec: CampaignSpec) -> str | None:

@@ -12,12 +12,14 @@ from plal.campaign.spec import CampaignSpec
 from plal.operations.campaign import peek_at_real_samples
 from plal.operations.folder import Side, load_spec
 from plal.operations.places import place_of_database
+from plal.operations.registry import real_champions
 from plal.operations.run_lock import hold_run_lock
+from plal.recommender.zoo.dataset import Blueprint
 
 if TYPE_CHECKING:
     from plal.simulators.lab import VirtualLab
 
-TwinModel = Literal["gp", "paper"]
+TwinModel = Literal["gp", "paper", "champion"]
 
 
 class TwinSource(Frozen):
@@ -28,6 +30,7 @@ class TwinSource(Frozen):
     seed: int
     origin: str
     rows: list[Recipe]
+    champions: dict[str, Blueprint] = {}
 
 
 def choose_twin(folder: Path, model: TwinModel | None = None) -> TwinSource:
@@ -46,8 +49,14 @@ def choose_twin(folder: Path, model: TwinModel | None = None) -> TwinSource:
         for sample in samples
         if sample.state is State.MEASURED and not sample.excluded
     ]
-    origin = "this campaign's own measurements"
-    source = TwinSource(spec=spec, model=model or "gp", seed=spec.seed, origin=origin, rows=rows)
+    source = TwinSource(
+        spec=spec,
+        model=model or "gp",
+        seed=spec.seed,
+        origin="this campaign's own measurements",
+        rows=rows,
+        champions=real_champions(folder) if model == "champion" else {},
+    )
     save_twin(folder, source)
     return source
 
@@ -56,7 +65,7 @@ def save_twin(folder: Path, source: TwinSource) -> None:
     path = _twin_file(folder)
     path.parent.mkdir(exist_ok=True)
     partial = path.with_suffix(".partial")
-    partial.write_text(source.model_dump_json(exclude_none=True), encoding="utf-8")
+    partial.write_text(source.model_dump_json(), encoding="utf-8")
     partial.replace(path)
 
 
@@ -73,7 +82,12 @@ def virtual_lab(folder: Path) -> "VirtualLab":
             f"`{Side(folder, simulated=True).command('run', '--fresh')}`."
         )
     table = pd.DataFrame(source.rows) if source.rows else None
-    twin = fit_twin(source.spec, table, source.seed, source.model)
+    if source.champions:
+        from plal.simulators.champion_twin import champion_twin
+
+        twin = champion_twin(source.spec, table, source.seed, source.champions)
+    else:
+        twin = fit_twin(source.spec, table, source.seed, source.model)
     lab = VirtualLab(spec, twin, Side(folder, simulated=True).root / "inbox")
     if source.rows:
         lab.description += f" ({source.origin})"

@@ -2,6 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 from plal.campaign.findings import Assessment, Status
 from plal.campaign.models import Frozen
@@ -11,16 +14,15 @@ from plal.campaign.samples import Sample, State
 from plal.campaign.spec import CampaignSpec
 from plal.campaign.wording import count, figure, with_unit
 from plal.operations.campaign import Campaign
-from plal.operations.collecting import InboxState
+from plal.operations.drift import model_notices
 from plal.operations.folder import Side
-from plal.operations.learning import Findings
+from plal.operations.learning import Findings, Model
 from plal.operations.production import OrderResult, order_results
 from plal.operations.refreshing import refresh
 from plal.operations.run_lock import is_running
-from plal.store.ledger import Ledger
-from plal.store.records import Record, records_that_are
+from plal.operations.waiting import Waiting, waiting_for_a_person
 
-_FILE_PROBLEMS_SHOWN = 5
+Stage = Literal["firing", "making", "measuring", "met", "unreachable", "spent", "planning"]
 
 
 class OpenSample(Frozen):
@@ -41,7 +43,8 @@ class CampaignStatus(Frozen):
     spent: int
     max_samples: int
     samples_needed: int | None
-    beam_minutes: float
+    laser_minutes: float
+    """As timed by plal, or else as the recipes say. Imported samples are left out."""
     best: Assessment | None
     model_version: int
     running: bool
@@ -53,18 +56,44 @@ class CampaignStatus(Frozen):
     """Doubts about results that count all the same."""
     notices: list[str]
     foreign_records: int
+    stage: Stage
     next_step: str
 
+    def samples_in_words(self) -> str:
+        states = [f"{number} {state}" for state, number in self.samples.items() if number]
+        excluded = f" ({self.excluded} excluded)" if self.excluded else ""
+        laser = f" Laser time: {self.laser_minutes:,.0f} min." if self.laser_minutes else ""
+        return (
+            f"Samples: {', '.join(states) or 'none yet'}{excluded}. "
+            f"The search has used {self.spent} of its {self.max_samples}.{laser}"
+        )
 
-def campaign_status(campaign: Campaign, rig: RigSpec) -> tuple[CampaignSpec, CampaignStatus]:
+
+@dataclass(frozen=True)
+class Survey:
+    """The status, with what it was worked out from."""
+
+    spec: CampaignSpec
+    samples: list[Sample]
+    model: Model
+    waiting: list[Waiting]
+    status: CampaignStatus
+
+    @cached_property
+    def measured(self) -> list[Sample]:
+        return [one for one in self.samples if one.state is State.MEASURED and not one.excluded]
+
+
+def survey(campaign: Campaign, rig: RigSpec) -> Survey:
     inbox, model = refresh(campaign, rig)
     side, findings, running = campaign.side, model.findings, is_running(campaign.side)
     with campaign.read() as ledger:
         spec, samples = ledger.spec, ledger.samples()
-        attention = waiting_for_a_person(side, ledger, samples, inbox)
+        waiting = waiting_for_a_person(ledger, samples, inbox)
     states = Counter(sample.state for sample in samples)
     still_open = [sample for sample in samples if sample.is_open]
-    return spec, CampaignStatus(
+    stage = _stage(findings, still_open)
+    status = CampaignStatus(
         name=spec.name,
         simulated=side.simulated,
         verdict=findings.verdict.status,
@@ -72,10 +101,10 @@ def campaign_status(campaign: Campaign, rig: RigSpec) -> tuple[CampaignSpec, Cam
         budget_exhausted=findings.verdict.budget_exhausted,
         samples={state: states[state] for state in State},
         excluded=sum(sample.excluded for sample in samples),
-        spent=findings.spent,
+        spent=sum(one.spends_budget and one.state is not State.PLANNED for one in samples),
         max_samples=spec.max_samples,
         samples_needed=findings.verdict.samples_needed,
-        beam_minutes=sum(sample.beam_seconds or 0 for sample in samples) / 60,
+        laser_minutes=_laser_seconds(spec, rig, samples) / 60,
         best=findings.best,
         model_version=model.version,
         running=running,
@@ -84,52 +113,24 @@ def campaign_status(campaign: Campaign, rig: RigSpec) -> tuple[CampaignSpec, Cam
             for one in still_open
         ],
         orders=order_results(spec, samples),
-        attention=attention,
+        attention=[one.with_command(side) for one in waiting],
         flags=list(_flags(spec, samples, findings)),
-        notices=list(findings.verdict.notices),
+        notices=[*findings.verdict.notices, *model_notices(campaign, model)],
         foreign_records=inbox.foreign_records,
-        next_step=_next_step(side, rig, findings, still_open, running=running),
+        stage=stage,
+        next_step="A run is going on." if running else _next_step(side, rig, stage),
     )
+    return Survey(spec, samples, model, waiting, status)
 
 
-def waiting_for_a_person(
-    side: Side, ledger: Ledger, samples: Sequence[Sample], inbox: InboxState
-) -> list[str]:
-    doubts: dict[tuple[str, str, str], list[Record]] = {}
-    for record in records_that_are(ledger.connection, "doubtful"):
-        doubts.setdefault((record.name, record.file_name, record.why), []).append(record)
-    waiting = [
-        f"'{name}' ({count(len(records), 'record')} in {file_name}): {why} Settle it with "
-        f"`{side.command('assign', _labels([one.label for one in records])[0], 'ID')}`."
-        for (name, file_name, why), records in doubts.items()
-    ]
-    sourced = {name for name, output in ledger.spec.outputs.items() if output.source}
-    for sample in samples:
-        if sample.results["held"] and not sample.excluded and sourced - sample.values.keys():
-            waiting += _held(sample)
-    waiting += inbox.problems[:_FILE_PROBLEMS_SHOWN]
-    if (more := len(inbox.problems) - _FILE_PROBLEMS_SHOWN) > 0:
-        waiting.append(f"{count(more, 'older file')} in the inbox could not be used either.")
-    return waiting
-
-
-def _held(sample: Sample) -> Iterator[str]:
-    by_reason: dict[str, list[str]] = {}
-    for label, reason in sample.results["held"].items():
-        by_reason.setdefault(reason, []).append(label)
-    for reason, labels in by_reason.items():
-        yield f"{sample.name}, {', '.join(_labels(labels))}, is held back. {reason}"
-
-
-def _labels(labels: Sequence[str]) -> list[str]:
-    """Record labels, with consecutive ones as a range such as R3-12."""
-    runs: list[list[int]] = []
-    for number in sorted(int(label[1:]) for label in labels):
-        if runs and runs[-1][-1] == number - 1:
-            runs[-1].append(number)
-        else:
-            runs.append([number])
-    return [f"R{run[0]}-{run[-1]}" if len(run) > 1 else f"R{run[0]}" for run in runs]
+def _laser_seconds(spec: CampaignSpec, rig: RigSpec, samples: Sequence[Sample]) -> float:
+    return sum(
+        rig.controls(spec, sample.recipe).get("time", 0)
+        if sample.beam_seconds is None
+        else sample.beam_seconds
+        for sample in samples
+        if sample.made_at and sample.purpose != "import" and sample.state is not State.FIRING
+    )
 
 
 def _needs(spec: CampaignSpec, sample: Sample) -> str:
@@ -161,29 +162,32 @@ def _flags(spec: CampaignSpec, samples: Sequence[Sample], findings: Findings) ->
         yield f"{', '.join(names) if len(names) <= 4 else count(len(names), 'sample')}: {flag}"
 
 
-def _next_step(
-    side: Side, rig: RigSpec, findings: Findings, still_open: Sequence[Sample], *, running: bool
-) -> str:
+def _stage(findings: Findings, still_open: Sequence[Sample]) -> Stage:
     states = {sample.state for sample in still_open}
-    run = f"`{side.command('run')}`"
-    by_hand = rig.is_manual and not side.simulated
-    if running:
-        return "A run is going on. It asks when it needs you."
-    if State.FIRING in states:
-        return f"The last run died while firing. Check the laser; {run} then makes the rig safe."
-    if State.PLANNED in states:
-        worksheet = f", or from the worksheet that `{side.command('suggest')}` writes" * by_hand
-        return f"Make the planned samples with {run}{worksheet}."
     if states:
         return (
-            "Measure the samples that were made. Export to the inbox, or type results with "
-            f"`{side.command('record', 'ID', 'NAME=VALUE')}`."
+            "firing"
+            if State.FIRING in states
+            else "making"
+            if State.PLANNED in states
+            else "measuring"
         )
-    if findings.verdict.status == "met":
-        return f"Order vials of the recipe with `{side.command('make')}`."
-    if findings.verdict.status == "unreachable":
-        return "Widen a range or change the target in campaign.toml."
-    if findings.verdict.budget_exhausted:
-        return "To carry on, raise max_samples or widen a tolerance in campaign.toml."
-    step_by_step = f", or plan a batch with `{side.command('suggest')}`" * by_hand
-    return f"Run the loop with {run}{step_by_step}."
+    if findings.verdict.status != "searching":
+        return findings.verdict.status
+    return "spent" if findings.verdict.budget_exhausted else "planning"
+
+
+def _next_step(side: Side, rig: RigSpec, stage: Stage) -> str:
+    run, suggest = (f"`{side.command(name)}`" for name in ("run", "suggest"))
+    by_hand = rig.is_manual and not side.simulated
+    steps: dict[Stage, str] = {
+        "firing": f"The last run died while firing. Check the laser, then resume with {run}.",
+        "making": f"Make the planned samples with {run}{f', or see {suggest}' * by_hand}.",
+        "measuring": "Measure the samples that were made. Export to the inbox, or type results "
+        f"with `{side.command('record', 'ID', 'NAME=VALUE')}`.",
+        "met": f"Order vials of the recipe with `{side.command('make')}`.",
+        "unreachable": "Widen a range or change the target in campaign.toml.",
+        "spent": "To carry on, raise max_samples or widen a tolerance in campaign.toml.",
+        "planning": f"Run the loop with {run}{f', or plan a batch with {suggest}' * by_hand}.",
+    }
+    return steps[stage]

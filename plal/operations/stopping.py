@@ -24,21 +24,25 @@ def request_stop(folder: Path, *, after_sample: bool = False) -> None:
 
 
 class StopRequests:
-    """The requests that were made since this was created."""
+    """The requests that were made since this was created, or since another gave `as_text`."""
 
-    def __init__(self, folder: Path):
+    def __init__(self, folder: Path, since: str | None = None):
         self._folder = folder
-        self._at_start = {name: self._token(name) for name in (_STOP, _PAUSE)}
+        tokens = since.split(",") if since else (self._token(_STOP), self._token(_PAUSE))
+        self._stop, self._pause = tokens
+
+    def as_text(self) -> str:
+        return f"{self._stop},{self._pause}"
 
     def now(self) -> bool:
-        return self._token(_STOP) != self._at_start[_STOP]
+        return self._token(_STOP) != self._stop
 
     def raise_if_any(self) -> None:
-        if self.now() or self._token(_PAUSE) != self._at_start[_PAUSE]:
+        if self.now() or self._token(_PAUSE) != self._pause:
             raise StoppedError
 
-    def _token(self, name: str) -> bytes | None:
+    def _token(self, name: str) -> str:
         try:
-            return (self._folder / name).read_bytes()
+            return (self._folder / name).read_bytes().hex()
         except FileNotFoundError:
-            return None
+            return "none"

@@ -1,24 +1,32 @@
 """Values that a person types, such as time=90s."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from plal.campaign.errors import PlalError, suggest_from
 from plal.campaign.quantities import Output, Parameter, Recipe, Setting
 from plal.campaign.spec import CampaignSpec
+from plal.campaign.text import squeeze
 from plal.campaign.wording import setting
+from plal.drivers.tables.headings import split_unit
 from plal.drivers.tables.typed import typed_value
+
+
+def name_among(typed: str, names: Collection[str]) -> str:
+    """Despite case and spacing, or a unit in a table's heading."""
+    for spelt in (str, squeeze, lambda name: squeeze(split_unit(name)[0])):
+        found = [name for name in names if spelt(name) == spelt(typed)]
+        if len(found) == 1:
+            return found[0]
+    raise PlalError(f"Unknown name '{typed}': {suggest_from(typed, names)}")
 
 
 def typed_values(
     quantities: Mapping[str, Parameter | Output], typed: Mapping[str, str]
 ) -> dict[str, Setting | None]:
     """By the spec's names and in its units. An empty value is None."""
-    by_folded_name = {name.casefold(): name for name in quantities}
     values = {}
     for typed_name, text in typed.items():
-        name = by_folded_name.get(typed_name.strip().casefold())
-        if name is None:
-            raise PlalError(f"Unknown name '{typed_name}': {suggest_from(typed_name, quantities)}")
+        name = name_among(typed_name, quantities)
         try:
             values[name] = typed_value(text, quantities[name]) if text.strip() else None
         except PlalError as error:

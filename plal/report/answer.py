@@ -11,6 +11,13 @@ class Grid(NamedTuple):
     headings: list[str]
     rows: list[list[str]]
 
+    def without_empty_columns(self) -> "Grid":
+        kept = [
+            index for index in range(len(self.headings)) if any(row[index] for row in self.rows)
+        ]
+        headings, *rows = ([row[index] for index in kept] for row in (self.headings, *self.rows))
+        return Grid(headings, rows)
+
 
 def headline(status: Status, *, budget_exhausted: bool) -> str:
     if status == "searching":

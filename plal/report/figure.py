@@ -1,9 +1,12 @@
 """A figure: its Plotly description, and the numbers behind it."""
 
 import html
+import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+from plal.campaign.csv_text import csv_text
 from plal.campaign.wording import heading
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -36,6 +39,14 @@ class Figure:
     traces: list[Trace]
     layout: dict[str, Any]
     rows: list[dict[str, Any]]
+
+    @property
+    def slug(self) -> str:
+        return re.sub(r"\W+", "-", self.title.lower(), flags=re.ASCII).strip("-")[:60]
+
+    @cached_property
+    def csv(self) -> str:
+        return csv_text(self.rows)
 
     @property
     def plotly(self) -> dict[str, Any]:

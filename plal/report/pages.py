@@ -19,6 +19,10 @@ class Part:
     grids: list[Grid] = field(default_factory=list)
     figures: list[Figure] = field(default_factory=list)
     items: list[str] = field(default_factory=list)
+    is_answer: bool = False
+    """Its first paragraph is what the reader came for."""
+    folded: bool = False
+    """Its tables are for looking things up, and start closed."""
 
 
 @cache

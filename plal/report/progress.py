@@ -15,18 +15,18 @@ from plal.report.figure import BLUE, GREEN, ORANGE, TARGET_FILL, Figure, as_text
 def convergence(
     spec: CampaignSpec,
     output: str,
-    samples: Sequence[Sample],
+    samples: Sequence[tuple[int, Sample]],
     history: Sequence[tuple[int, Assessment]],
 ) -> Figure:
-    """`history` has the best recipe after each number of samples."""
+    """Samples are numbered, and `history` has the best recipe after each number of them."""
     goal = spec.outputs[output]
-    measured = [(number, one) for number, one in enumerate(samples, 1) if output in one.values]
+    measured = [(number, one) for number, one in samples if output in one.values]
     steps = [
         (number, best.predicted[output]) for number, best in history if output in best.predicted
     ]
     values = [sample.values[output] for _, sample in measured]
     low, high = _finite_band(goal, values)
-    span = [0.5, len(samples) + 0.5]
+    span = [samples[0][0] - 0.5, samples[-1][0] + 0.5]
     traces = [
         _box(span, [low, high]),
         _dots(spec, [number for number, _ in measured], values, [one for _, one in measured]),
@@ -34,7 +34,7 @@ def convergence(
             "name": "best recipe's mean (90%)",
             "x": [number for number, _ in steps],
             "y": [estimate.mean for _, estimate in steps],
-            "error_y": _error_bars([(one.mean, one.mean_low, one.mean_high) for _, one in steps]),
+            "error_y": error_bars([(one.mean, one.mean_low, one.mean_high) for _, one in steps]),
             "mode": "lines+markers",
             "marker": {"color": ORANGE, "symbol": "diamond", "size": 9},
         },
@@ -74,8 +74,8 @@ def target_box(
                 "name": "best recipe's mean (90%)",
                 "x": [mean_x.mean],
                 "y": [mean_y.mean],
-                "error_x": _error_bars([(mean_x.mean, mean_x.mean_low, mean_x.mean_high)]),
-                "error_y": _error_bars([(mean_y.mean, mean_y.mean_low, mean_y.mean_high)]),
+                "error_x": error_bars([(mean_x.mean, mean_x.mean_low, mean_x.mean_high)]),
+                "error_y": error_bars([(mean_y.mean, mean_y.mean_low, mean_y.mean_high)]),
                 "mode": "markers",
                 "marker": {"color": ORANGE, "symbol": "diamond", "size": 12},
             }
@@ -126,10 +126,12 @@ def _dots(
     }
 
 
-def _error_bars(intervals: Sequence[tuple[float, float, float]]) -> dict[str, Any]:
+def error_bars(
+    intervals: Sequence[tuple[float, float, float]], colour: str = ORANGE
+) -> dict[str, Any]:
     return {
         "array": [high - mean for mean, _, high in intervals],
         "arrayminus": [mean - low for mean, low, _ in intervals],
-        "color": ORANGE,
+        "color": colour,
         "thickness": 1.5,
     }

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import secrets
+from collections.abc import Collection
 from pathlib import Path, PurePath
 
 from sqlalchemy import Connection, select
@@ -25,6 +26,16 @@ def keep(archive: Path, content: bytes, suffix: str) -> str:
             os.fsync(file.fileno())
         partial.replace(copy)
     return copy.name
+
+
+def source_files_numbered(
+    connection: Connection, ids: Collection[int] | None = None
+) -> dict[str, str]:
+    """Each file's name in the archive, and the path that it came from. By default, all."""
+    query = select(*source_files.c["archived_as", "path"]).order_by(source_files.c.id)
+    if ids is not None:
+        query = query.where(source_files.c.id.in_(ids))
+    return {row.archived_as: row.path for row in connection.execute(query)}
 
 
 def add_source_file(connection: Connection, path: Path, archived_as: str) -> int:

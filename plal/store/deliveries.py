@@ -1,5 +1,6 @@
 """What the rig really did for each sample."""
 
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, select
@@ -33,11 +34,11 @@ def add_tick(connection: Connection, sample: int, progress: Progress) -> None:
     append(connection, beam_ticks, sample_id=sample, **progress._asdict())
 
 
-def last_tick(connection: Connection, sample: int) -> Progress | None:
+def last_tick(connection: Connection, sample: int) -> tuple[datetime, Progress] | None:
     query = (
-        select(*beam_ticks.c["beam_seconds", "total_seconds", "cue"])
+        select(*beam_ticks.c["at", "beam_seconds", "total_seconds", "cue"])
         .where(beam_ticks.c.sample_id == sample)
         .order_by(beam_ticks.c.id.desc())
     )
     row = connection.execute(query.limit(1)).first()
-    return None if row is None else Progress(*row)
+    return None if row is None else (row.at, Progress(*row[1:]))

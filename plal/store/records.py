@@ -94,6 +94,10 @@ def last_record_id(connection: Connection) -> int:
     return connection.scalar(select(func.max(records.c.id))) or 0
 
 
+def all_filed_records(connection: Connection) -> list[Record]:
+    return _load(connection, filings.c.sample_id.is_not(None))
+
+
 def records_that_are(connection: Connection, standing: Standing) -> list[Record]:
     return _load(connection, filings.c.standing == standing)
 

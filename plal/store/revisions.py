@@ -24,6 +24,11 @@ def current_revision(connection: Connection) -> Revision | None:
     return None if row is None else Revision(row.id, CampaignSpec.model_validate(row.spec))
 
 
+def all_revisions(connection: Connection) -> dict[int, CampaignSpec]:
+    rows = connection.execute(select(spec_revisions))
+    return {row.id: CampaignSpec.model_validate(row.spec) for row in rows}
+
+
 def add_revision(connection: Connection, spec: CampaignSpec, conversion: Conversion) -> Revision:
     revision = append(
         connection,

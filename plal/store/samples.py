@@ -50,6 +50,12 @@ def load_samples(connection: Connection, ids: Collection[int] | None = None) -> 
     return [sample for sample in samples.values() if ids is None or sample.id in ids]
 
 
+def last_fired(connection: Connection) -> Sample | None:
+    changes = schema.state_changes
+    newest = select(changes.c.sample_id).filter_by(state="firing").order_by(changes.c.id.desc())
+    return next(iter(load_samples(connection, set(connection.scalars(newest.limit(1))))), None)
+
+
 def _not_withdrawn(query: Select[Any], table: Table) -> Select[Any]:
     withdrawn = select(schema.withdrawals.c.import_id)
     return query.where(or_(table.c.import_id.is_(None), table.c.import_id.not_in(withdrawn)))

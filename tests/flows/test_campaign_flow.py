@@ -7,38 +7,12 @@ import json
 import os
 import subprocess
 import sys
-import time
 
 import httpx
 import psutil
 import pytest
 
-PLAL = [sys.executable, "-m", "plal"]
-
-
-@pytest.fixture
-def command(prefect_environment):
-    def run(*arguments, typed="", code=0):
-        done = subprocess.run(
-            [*PLAL, *map(str, arguments)],
-            env=prefect_environment,
-            input=typed,
-            capture_output=True,
-            encoding="utf-8",
-        )
-        assert done.returncode == code, done.stdout + done.stderr
-        assert "Traceback" not in done.stderr
-        return done
-
-    return run
-
-
-def wait_for(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    return found
+from tests.processes import PLAL, wait_for
 
 
 def test_the_demo_meets_its_target_the_same_way_each_time(command, plal, tmp_path):

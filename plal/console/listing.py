@@ -1,0 +1,76 @@
+"""The table of samples, sorted and a page at a time."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from plal.campaign.quantities import Setting
+from plal.campaign.samples import Sample
+from plal.campaign.spec import CampaignSpec
+from plal.campaign.wording import figure, heading, setting
+from plal.operations.production import mark
+
+ROWS_ON_A_PAGE = 50
+
+
+class Row(NamedTuple):
+    sample: Sample
+    keys: list[Setting | None]
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Page:
+    headings: list[str]
+    rows: list[Row]
+    number: int
+    pages: int
+    sorted_by: int | None
+    descending: bool
+
+
+class Listing:
+    def __init__(self, spec: CampaignSpec, samples: Sequence[Sample]):
+        quantities = {name: heading(name, one.unit) for name, one in spec.parameters.items()}
+        quantities |= {name: heading(name, one.unit) for name, one in spec.outputs.items()}
+        self._headings = ["sample", "batch", "state", *quantities.values(), "in spec", "remarks"]
+        self._rows = [_row(spec, sample) for sample in reversed(samples)]
+
+    def page(self, sort: str | None, descending: bool, number: str) -> Page:
+        """With no column to sort by, the newest come first."""
+        rows = self._rows
+        column = {str(index): index for index in range(len(self._headings))}.get(sort or "")
+        if column is not None:
+            filled = [row for row in rows if row.keys[column] is not None]
+            filled.sort(key=lambda row: _in_order(row.keys[column]), reverse=descending)
+            rows = filled + [row for row in rows if row.keys[column] is None]
+        pages = max(math.ceil(len(rows) / ROWS_ON_A_PAGE), 1)
+        shown = min(max(int(number), 1), pages) if number.isdecimal() else 1
+        first = (shown - 1) * ROWS_ON_A_PAGE
+        return Page(
+            self._headings, rows[first : first + ROWS_ON_A_PAGE], shown, pages, column, descending
+        )
+
+
+def _in_order(key: Setting | None) -> tuple[float, str]:
+    return (math.inf, key.casefold()) if isinstance(key, str) else (key or 0, "")
+
+
+def _row(spec: CampaignSpec, sample: Sample) -> Row:
+    recipe, values = sample.recipe, sample.values
+    settings = [recipe[name] for name in spec.parameters]
+    results = [values.get(name) for name in spec.outputs]
+    said = [
+        "excluded" * sample.excluded,
+        "flagged" * bool(sample.flags),
+        "held back" * bool(sample.results["held"]),
+        sample.fact("note") or "",
+    ]
+    start: list[Setting] = [sample.name, sample.batch, sample.state.value, *settings]
+    end = [
+        {"pass": "yes", "fail": "no"}.get(mark(spec, sample)),
+        ", ".join(filter(None, said)) or None,
+    ]
+    cells = [*map(setting, start), *("" if one is None else figure(one) for one in results)]
+    return Row(sample, [*start, *results, *end], cells + [one or "" for one in end])

@@ -1,0 +1,203 @@
+"""The pages. They only look."""
+
+import getpass
+from contextlib import suppress
+from typing import Any
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import FileResponse, HTMLResponse, JSONResponse, Response
+
+from plal.campaign.csv_text import csv_text
+from plal.campaign.errors import PlalError
+from plal.campaign.samples import Sample
+from plal.console.board import Board, Snapshot
+from plal.console.desk import Desk, desk_of, templates
+from plal.console.listing import Listing
+from plal.operations import exploring
+from plal.operations.advisers import campaign_adviser
+from plal.operations.details import sample_details
+from plal.operations.exporting import sample_table
+from plal.operations.live import live_state
+from plal.operations.model_pages import forecast_parts, overview, versions_grid
+from plal.operations.recommending import recommend
+from plal.operations.reporting import convergence_figures, write_report
+from plal.operations.worksheet import write_worksheet
+from plal.report.leaderboard_page import leaderboard_part
+from plal.report.pages import Part
+from plal.report.readings import record_figures
+from plal.report.worksheet import batch_grid
+
+RECENT = 60
+"""Figures on these pages show this many of the latest samples. The report has them all."""
+
+# A finished page carries its own scripts, and needs nothing from us or from anywhere else.
+_STANDALONE = {
+    "Content-Security-Policy": "sandbox allow-scripts allow-downloads allow-modals; "
+    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:"
+}
+
+
+def now(request: Request) -> Response:
+    desk = desk_of(request)
+    snapshot = desk.board.snapshot
+    still_open = [sample for sample in snapshot.survey.samples if sample.is_open][:RECENT]
+    batch = batch_grid(snapshot.survey.spec, still_open)
+    return _page(desk, snapshot, "now", batch=batch, figures=_progress(desk.board, snapshot))
+
+
+def samples(request: Request) -> Response:
+    desk, query = desk_of(request), request.query_params
+    snapshot = desk.board.snapshot
+    page = _listing(snapshot).page(query.get("sort"), "down" in query, query.get("page", ""))
+    return _page(desk, snapshot, "samples", listing=page)
+
+
+def sample(request: Request) -> Response:
+    desk = desk_of(request)
+    snapshot = desk.board.snapshot
+    with desk.board.campaign.read() as ledger:
+        found = ledger.samples([request.path_params["id"]])
+        if not found:
+            raise HTTPException(404, "There is no such sample.")
+        details = sample_details(ledger, found[0])
+    figures = record_figures(details.records, details.spec.uvvis.wavelength_nm)
+    return _page(desk, snapshot, "sample", details=details, figures=figures)
+
+
+def explore(request: Request) -> Response:
+    desk, query = desk_of(request), request.query_params
+    snapshot = desk.board.snapshot
+    model, spec = snapshot.survey.model, snapshot.survey.spec
+    wish = {name: text for name in spec.outputs if (text := query.get(f"wish.{name}", "").strip())}
+    preset, found, refusal = query.get("preset") or None, None, None
+    if wish or preset:
+        try:
+            found = snapshot.once(
+                ("wish", *wish.items(), preset),
+                lambda: recommend(
+                    campaign_adviser(desk.board.campaign, model), wish, preset=preset
+                ),
+            )
+        except PlalError as error:
+            refusal = str(error)
+    chosen = [name for name in dict.fromkeys(query.getlist("vary")) if name in spec.parameters]
+    values = {"wish": wish, "preset": preset, "found": found, "refusal": refusal}
+    return _page(desk, snapshot, "explore", **values, **_landscape(snapshot, chosen[:2]))
+
+
+def models(request: Request) -> Response:
+    desk = desk_of(request)
+    snapshot = desk.board.snapshot
+    return _page(desk, snapshot, "models", **_models(desk.board, snapshot))
+
+
+def pulse(request: Request) -> Response:
+    """What changes from second to second, and a number that changes when the page should."""
+    desk = desk_of(request)
+    values = _values(desk, desk.board.snapshot)
+    regions = templates().get_template("live.html").make_module(values)
+    html = {name: str(getattr(regions, name)()) for name in ("beam", "alerts", "task")}
+    return JSONResponse({"snapshot": values["snapshot"], "regions": html})
+
+
+def report(request: Request) -> Response:
+    board = desk_of(request).board
+    snapshot = board.snapshot
+    path = snapshot.once("report", lambda: write_report(board.campaign, snapshot.survey))
+    return FileResponse(path, headers=_STANDALONE)
+
+
+def worksheet(request: Request) -> Response:
+    board = desk_of(request).board
+    return FileResponse(write_worksheet(board.campaign, board.rig), headers=_STANDALONE)
+
+
+def export(request: Request) -> Response:
+    survey = desk_of(request).board.snapshot.survey
+    _, rows = sample_table(survey.spec, survey.samples, simulated=survey.status.simulated)
+    download = {"Content-Disposition": 'attachment; filename="samples.csv"'}
+    return Response(csv_text(rows).encode("utf-8-sig"), headers=download, media_type="text/csv")
+
+
+def source_file(request: Request) -> Response:
+    path = desk_of(request).board.campaign.side.archive / request.path_params["name"]
+    if not path.stem.isalnum() or path.name != request.path_params["name"] or not path.is_file():
+        raise HTTPException(404, "The archive has no such file.")
+    return FileResponse(path, filename=path.name, media_type="application/octet-stream")
+
+
+def prepare(board: Board, snapshot: Snapshot) -> None:
+    """Work out the slow parts of every page before anyone asks."""
+    with suppress(PlalError):
+        _listing(snapshot)
+        _progress(board, snapshot)
+        _landscape(snapshot, [])
+        _models(board, snapshot)
+
+
+def _page(desk: Desk, snapshot: Snapshot, name: str, **values: Any) -> Response:
+    values |= _values(desk, snapshot) | {"page": name, "user": getpass.getuser()}
+    return HTMLResponse(templates().get_template(f"{name}.html").render(values))
+
+
+def _values(desk: Desk, snapshot: Snapshot) -> dict[str, Any]:
+    board, live = desk.board, live_state(desk.board.campaign)
+    return {
+        "snapshot": snapshot.number,
+        "board": board,
+        "survey": snapshot.survey,
+        "spec": snapshot.survey.spec,
+        "status": snapshot.survey.status,
+        "live": live,
+        "running": live.running or desk.runs.alive,
+        "by_hand": board.rig.is_manual and not board.campaign.side.simulated,
+        "error": None if live.running or desk.runs.alive else live.error or desk.runs.error,
+    }
+
+
+def _listing(snapshot: Snapshot) -> Listing:
+    return snapshot.once("listing", lambda: Listing(snapshot.survey.spec, snapshot.survey.samples))
+
+
+def _recent(snapshot: Snapshot) -> list[Sample]:
+    return snapshot.survey.measured[-RECENT:]
+
+
+def _progress(board: Board, snapshot: Snapshot) -> object:
+    if not _recent(snapshot):
+        return []
+    return snapshot.once(
+        "progress", lambda: convergence_figures(board.campaign, snapshot.survey, RECENT)
+    )
+
+
+def _landscape(snapshot: Snapshot, chosen: list[str]) -> dict[str, object]:
+    model = snapshot.survey.model
+    effects = snapshot.once("effects", lambda: exploring.parameter_effects(model))
+    varied = chosen or exploring.most_telling(model, effects)[:2]
+    return {
+        "varied": varied,
+        "maps": snapshot.once("maps", lambda: exploring.reachable_maps(model, _recent(snapshot))),
+        "effects": snapshot.once("effects part", lambda: exploring.effects_part(model, effects)),
+        "surfaces": snapshot.once(
+            ("surfaces", *varied), lambda: exploring.response_surfaces(model, varied)
+        ),
+    }
+
+
+def _models(board: Board, snapshot: Snapshot) -> dict[str, object]:
+    def work() -> dict[str, object]:
+        current = overview(board.campaign)
+        parts = [
+            leaderboard_part(version.leaderboard, serving=version.family)
+            for version in current.champions.values()
+        ]
+        parts += forecast_parts(snapshot.survey.spec, current)
+        parts += [
+            Part(f"Versions of the {output} model", grids=[versions_grid(current, output)])
+            for output in current.champions
+        ]
+        return {"overview": current, "parts": parts}
+
+    return snapshot.once("models", work)

@@ -1,0 +1,21 @@
+"""Tying a child process to its parent, however the parent ends."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from threading import Thread
+
+import psutil
+
+_POLL_S = 0.2
+
+
+def when_process_ends(process_id: int, action: Callable[[], object]) -> None:
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(process_id)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(_POLL_S)
+        action()
+
+    Thread(target=watch, name="parent watch", daemon=True).start()

@@ -1,0 +1,70 @@
+"""What a run is doing this second, and answering it, from any process."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+from plal.campaign.delivery import Progress
+from plal.campaign.errors import PlalError
+from plal.campaign.samples import State
+from plal.operations.campaign import Campaign
+from plal.operations.run_lock import is_running
+from plal.store import schema
+from plal.store.deliveries import last_tick
+from plal.store.prompts import Answer, Prompt, give_answer, open_prompts
+from plal.store.rows import high_water_mark
+from plal.store.run_notes import RunNote, latest_notes
+from plal.store.samples import last_fired
+
+_NOTES_SHOWN = 8
+# Ticks come each second. Without them, nobody can say what the beam is doing.
+_STALE = timedelta(seconds=6)
+_FLEETING = (schema.beam_ticks, schema.run_notes, schema.prompts, schema.answers)
+
+
+@dataclass(frozen=True)
+class Live:
+    running: bool
+    beam: Literal["off", "on", "unknown"]
+    sample: str | None
+    progress: Progress | None
+    prompt: Prompt | None
+    notes: list[RunNote]
+    """Newest first."""
+
+    @property
+    def error(self) -> str | None:
+        """Why the last run ended, if it failed."""
+        failed = self.notes and self.notes[0].kind in ("error", "danger")
+        return self.notes[0].text if failed else None
+
+
+def live_state(campaign: Campaign) -> Live:
+    running = is_running(campaign.side)
+    with campaign.database.read() as connection:
+        notes = latest_notes(connection, _NOTES_SHOWN)
+        prompt = next(iter(open_prompts(connection)), None) if running else None
+        sample = last_fired(connection)
+        if sample is None or sample.made_at is None or sample.state is not State.FIRING:
+            in_danger = bool(notes) and notes[0].kind == "danger"
+            return Live(running, "unknown" if in_danger else "off", None, None, prompt, notes)
+        heard, progress = last_tick(connection, sample.id) or (sample.made_at, None)
+    watched = running and datetime.now(UTC) - heard < _STALE
+    return Live(running, "on" if watched else "unknown", sample.name, progress, prompt, notes)
+
+
+def answer_prompt(campaign: Campaign, prompt_id: int, choice: str, who: str) -> None:
+    with campaign.write() as ledger:
+        asked = {prompt.id: prompt for prompt in open_prompts(ledger.connection)}
+        if prompt_id not in asked:
+            raise PlalError("That question has been answered already, or has lapsed.")
+        if choice not in asked[prompt_id].choices:
+            raise PlalError(f"The answer must be one of: {', '.join(asked[prompt_id].choices)}.")
+        give_answer(ledger.connection, prompt_id, Answer(choice, who))
+
+
+def data_mark(campaign: Campaign) -> tuple[int | None, ...]:
+    """It changes whenever anything lasting is stored."""
+    lasting = [table for table in schema.metadata.sorted_tables if table not in _FLEETING]
+    with campaign.database.read() as connection:
+        return high_water_mark(connection, lasting)

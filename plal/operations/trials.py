@@ -1,0 +1,76 @@
+"""Simulated campaigns, played in memory against twins. Each depends only on its seed."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from plal.campaign.models import Frozen
+from plal.campaign.pooling import in_spec
+from plal.campaign.spec import CampaignSpec
+from plal.campaign.sweeps import Played, Trial
+from plal.operations.learning import Training, fit_planner
+from plal.simulators.twin import Twin, fit_twin
+
+
+class Scenario(Frozen):
+    """A campaign as it stands, and how many more samples it may have."""
+
+    spec: CampaignSpec
+    training: Training
+    budget: int
+
+    def twin(self, seed: int) -> Twin:
+        measured = [row.recipe | row.values for row in self.training.observations if row.values]
+        return fit_twin(self.spec, pd.DataFrame(measured) if measured else None, seed)
+
+
+Player = Callable[[Scenario, Sequence[Trial]], Iterator[Played]]
+
+
+def play(scenario: Scenario, trial: Trial) -> Played:
+    # One thread each: quicker side by side, and the same sums on every machine's worker.
+    with threadpool_limits(1):
+        return _play(scenario, trial)
+
+
+def play_locally(
+    scenario: Scenario, trials: Sequence[Trial], workers: int | None = None
+) -> Iterator[Played]:
+    workers = min(workers or os.cpu_count() or 1, len(trials), 60)
+    if workers == 1:
+        yield from map(partial(play, scenario), trials)
+        return
+    pool = ProcessPoolExecutor(workers, mp_context=get_context("spawn"))
+    try:
+        yield from pool.map(partial(play, scenario), trials)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _play(scenario: Scenario, trial: Trial) -> Played:
+    options = {"seed": trial.seed, "batch_size": trial.batch_size, "max_samples": scenario.budget}
+    spec, training = scenario.spec.model_copy(update=options), scenario.training
+    twin = scenario.twin(trial.seed)
+    planner, rng = fit_planner(spec, training), np.random.default_rng(trial.seed)
+    samples = batches = 0
+    while (
+        status := planner.verdict(spent=samples).status
+    ) == "searching" and samples < scenario.budget:
+        proposals = planner.propose(min(trial.batch_size, scenario.budget - samples))
+        rows = [one.recipe | twin.sample(one.recipe, rng) for one in proposals]
+        samples, batches = samples + len(rows), batches + 1
+        label = f"simulated {batches}"
+        planner.tell(pd.DataFrame(rows), batch=label, day=label, block=training.block)
+    return Played(
+        **dict(trial),
+        verdict=status,
+        on_target=bool(in_spec(spec, twin.mean(planner.best().recipe))),
+        samples=samples,
+        batches=batches,
+    )

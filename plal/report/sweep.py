@@ -1,0 +1,86 @@
+"""A sweep in words, as a table and as a figure."""
+
+from plal.campaign.sweeps import LIKELY, Sweep
+from plal.campaign.wording import count
+from plal.report.answer import Grid
+from plal.report.figure import BLUE, GREEN, ORANGE, PURPLE, VERMILION, Figure, axis
+from plal.report.pages import Part
+
+_STYLES = [
+    (BLUE, "solid"),
+    (VERMILION, "dash"),
+    (GREEN, "dot"),
+    (PURPLE, "dashdot"),
+    (ORANGE, "longdash"),
+]
+
+
+def sweep_part(sweep: Sweep) -> Part:
+    plan = sweep.plan
+    method = (
+        f"{count(plan.campaigns, 'simulated campaign')} for each batch size, starting from the "
+        f"samples so far. Each twin is {sweep.twin}. A success is a verdict of met that is also "
+        f"true. Days allow {plan.samples_per_day:g} samples a day, and "
+        f"{plan.days_between_batches:g} days between batches. Chances are good to about "
+        f"±{1 / plan.campaigns**0.5:.0%}."
+    )
+    paragraphs = [_conclusion(sweep), method]
+    return Part(
+        "What this target will take", paragraphs, [_grid(sweep)], [_figure(sweep)], is_answer=True
+    )
+
+
+def _conclusion(sweep: Sweep) -> str:
+    for best in sweep.outlooks:
+        if best.batch_size == sweep.best_batch_size:
+            return (
+                f"Batches of {best.batch_size} are best: typically {best.median_samples:.0f} more "
+                f"samples and {best.median_days:.1f} days, with a {best.chance:.0%} chance of "
+                f"success within {sweep.budget}."
+            )
+    return (
+        f"With {sweep.budget} more samples, fewer than half of the campaigns succeed. Widen a "
+        "tolerance, or try a larger --budget."
+    )
+
+
+def _grid(sweep: Sweep) -> Grid:
+    def shown(cost: float | None) -> str:
+        return "not reached" if cost is None else f"{cost:.3g}"
+
+    rows = [
+        [
+            str(one.batch_size),
+            f"{one.chance:.0%}",
+            f"{one.unreachable:.0%}",
+            *map(shown, (one.median_samples, one.likely_samples, one.median_days, one.likely_days)),
+        ]
+        for one in sweep.outlooks
+    ]
+    costs = [f"{cost} for {share:.0%}" for cost in ("samples", "days") for share in (0.5, LIKELY)]
+    return Grid(["batch size", "success", "unreachable", *costs], rows)
+
+
+def _figure(sweep: Sweep) -> Figure:
+    traces = []
+    for index, outlook in enumerate(sweep.outlooks):
+        colour, dash = _STYLES[index % len(_STYLES)]
+        traces.append(
+            {
+                "name": f"batches of {outlook.batch_size}",
+                "y": [100 * chance for chance in outlook.chance_by_budget],
+                "mode": "lines",
+                "showlegend": True,
+                "line": {"color": colour, "dash": dash, "shape": "hv"},
+            }
+        )
+    rows = [
+        {"batch_size": outlook.batch_size, "budget": budget, "chance": chance}
+        for outlook in sweep.outlooks
+        for budget, chance in enumerate(outlook.chance_by_budget)
+    ]
+    layout = {
+        "xaxis": axis("budget", "further samples"),
+        "yaxis": axis("success", "%", range=[0, 102]),
+    }
+    return Figure("Chance of success against the budget", "", traces, layout, rows)

@@ -1,0 +1,72 @@
+import re
+
+import httpx
+
+from plal.operations.folder import load_spec
+
+ROWS = [f"S-{n},1.87,{2 * n},3250,{160 - 4 * n},{0.17 * n:.2f}" for n in range(1, 13)]
+
+
+def upload(client, name, text, **fields):
+    return client.post("/do/upload", files={"files": (name, text.encode())}, data=fields)
+
+
+def with_history(client, rows=ROWS):
+    done = upload(client, "past.csv", "\n".join(["id,fluence,time,speed,size,absorbance", *rows]))
+    assert f"{len(rows)} new" in done.text
+
+
+def listed(client, query):
+    return re.findall(r'<a href="/samples/\d+">([^<]+)', client.get(f"/samples{query}").text)
+
+
+def test_the_table_sorts_and_pages(client):
+    with_history(client, [f"S-{n},1.87,{2 + n % 20},3250,{100 + n},1" for n in range(60)])
+    assert listed(client, "")[:2] == ["S-59", "S-58"]
+    assert listed(client, "?sort=6")[:3] == ["S-0", "S-1", "S-2"]
+    assert listed(client, "?sort=6&down&page=2") == [f"S-{n}" for n in reversed(range(10))]
+    assert len(listed(client, "?sort=nonsense&page=-3")) == 50
+
+
+def test_a_wish_gives_recipes_and_can_become_the_target(client, folder):
+    with_history(client)
+    page = client.get("/explore", params={"wish.absorbance": "0.5", "wish.size": "148+-10"}).text
+    assert 4 <= float(re.search(r'name="setting.time" value="([\d.]+)"', page)[1]) <= 8
+    assert "What can be reached" in page
+    assert "A wish is like" in client.get("/explore", params={"wish.size": "big"}).text
+    client.post("/do/target", data={"wish.size": "148+-10"}).raise_for_status()
+    assert load_spec(folder).outputs["size"].band == (138, 158)
+    assert "# what the instrument can really set" in (folder / "campaign.toml").read_text()
+    assert "148 ± 10" in client.get("/").text
+
+
+def test_vials_are_ordered_and_a_mistake_is_explained(client):
+    with_history(client)
+    assert "Planned" in client.post("/do/order", data={"vials": 2, "setting.time": 10}).text
+    assert client.get("/worksheet").text.count("Ablate for 10 min") == 2
+    refusal = client.post("/do/order", data={"vials": 2, "setting.time": 99})
+    assert (refusal.status_code, "outside the campaign's range" in refusal.text) == (400, True)
+
+
+def test_a_retrain_fills_the_models_page(client):
+    with_history(client)
+    assert "after the first full retrain" in client.get("/models").text
+    client.post("/do/retrain").raise_for_status()
+    page = client.get("/models").text
+    assert all(words in page for words in ("Versions of the size model", "RMSE"))
+
+
+def test_a_broken_spec_is_shown_and_stop_still_works(client, folder, edit_spec):
+    edit_spec("batch_size", "batch_sise")
+    client.post("/do/suggest")
+    assert "batch_sise" in client.get("/pulse").json()["regions"]["alerts"]
+    client.post("/do/stop").raise_for_status()
+    assert (folder / ".stop").exists()
+
+
+def test_a_dry_run_is_marked_on_every_page(console):
+    link = console(dry_run=True).link
+    with httpx.Client(base_url=link.partition("/?")[0], trust_env=False, timeout=60) as client:
+        client.get(link)
+        for path in ("/", "/samples", "/explore", "/models", "/report", "/worksheet"):
+            assert 'class="synthetic"' in client.get(path).text
