@@ -41,23 +41,23 @@ class Scrutiny(Frozen):
     notices: list[str]
 
 
-def model_notices(campaign: Campaign, model: Model) -> list[str]:
-    return scrutinise(campaign, model).notices
+def model_notices(campaign: Campaign, model: Model, known: Sequence[Sample] = ()) -> list[str]:
+    return scrutinise(campaign, model, known).notices
 
 
-def scrutinise(campaign: Campaign, model: Model) -> Scrutiny:
+def scrutinise(campaign: Campaign, model: Model, known: Sequence[Sample] = ()) -> Scrutiny:
+    """`known` is all the samples, from a caller that has just read them."""
     spec = model.spec
     with campaign.read() as ledger:
-        samples = [sample for sample in ledger.samples() if not sample.excluded]
+        samples = [sample for sample in known or ledger.samples() if not sample.excluded]
         since = _measured_alike_since(ledger)
         declared = registry.last_block_declared(ledger.connection)
         serving = registry.serving(ledger.connection)
     watched = _predicted_in_this_block(model, samples, declared)
     drift = {}
-    for name in spec.outputs.keys() & since.keys():
+    for name in spec.outputs:
         forecasts = list(_forecasts(watched, name, since[name]))[-_SAMPLES_WATCHED:]
         drift[name] = Drift(forecasts=forecasts, shift=find_shift(forecasts))
-    drift = {name: drift[name] for name in spec.outputs if name in drift}
     validation = [
         Validation(sample=sample.name, output=name, asked=asked, got=sample.values.get(name))
         for sample in samples

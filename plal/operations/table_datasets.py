@@ -55,7 +55,7 @@ def table_datasets(path: Path, choice: TableChoice) -> TableData:
                 f"it has over {MOST_COLUMNS} inputs, counting each category as one. "
                 "Choose some with --input."
             )
-        account = [*table.account, _roles_in_words(names, left_out)]
+        account = [*table.account, _roles_in_words(inputs, left_out)]
         datasets = {name: _dataset(table, columns, inputs, name, account) for name in outputs}
     synthetic = any(set(cells) == {SYNTHETIC} for cells in table.columns.values())
     return TableData(datasets, left_out, account, synthetic)
@@ -101,21 +101,26 @@ def _inputs(
     return names, left_out
 
 
-def _roles_in_words(inputs: list[str], left_out: dict[str, str]) -> str:
+def _roles_in_words(inputs: dict[str, Parameter], left_out: dict[str, str]) -> str:
+    """Categories are spelt out, so that a misspelt one is seen."""
+    named = (
+        f"{name} ({' | '.join(map(str, one.choices))})" if one.choices else name
+        for name, one in inputs.items()
+    )
     others = ", ".join(f"{name} ({reason})" for name, reason in left_out.items())
     rest = f" Not inputs: {others}. To choose otherwise, give --input." if others else ""
-    return f"Inputs: {', '.join(inputs)}.{rest}"
+    return f"Inputs: {', '.join(named)}.{rest}"
 
 
 def _tidied(table: Table, name: str) -> list[Setting | None]:
-    """Categories that differ only in case or spacing take their first spelling."""
+    """Categories that differ only in case, spacing or a final stop take their first spelling."""
     spellings: dict[str, str] = {}
     cells: list[Setting | None] = []
     for number, cell in zip(table.row_numbers, table.columns[name], strict=True):
         if isinstance(cell, float) and abs(cell) > _LARGEST:
             raise PlalError(f"row {number} has {cell:g} under '{name}'. Correct it.")
         if isinstance(cell, str):
-            cell = spellings.setdefault(" ".join(fold(cell).split()), cell)
+            cell = spellings.setdefault("".join(fold(cell).split()).rstrip(".,;"), cell)
         cells.append(cell)
     return cells
 

@@ -66,7 +66,7 @@ def conclusions(board: Leaderboard) -> list[str]:
     if champion.name == MEAN:
         said = [
             f"Nothing beats the plain mean (RMSE {amount(mean.rmse)}): on these rows, the inputs "
-            f"do not predict {board.output}."
+            f"do not predict {board.output} at a new recipe."
         ]
     else:
         said = [

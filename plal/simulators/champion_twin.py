@@ -19,13 +19,14 @@ def champion_twin(
 ) -> Twin:
     """The noise, and any output without a champion, are the default twin's."""
     default = fit_twin(spec, table, seed)
+    leading = {name: one for name, one in champions.items() if name in default.responses}
     responses = default.responses | {
-        name: replace(default.responses[name], mean=_mean(one)) for name, one in champions.items()
+        name: replace(default.responses[name], mean=_mean(one)) for name, one in leading.items()
     }
-    named = ", ".join(f"{TITLES[one.family]} for {name}" for name, one in champions.items())
-    others = [name for name in spec.outputs if name not in champions]
+    named = ", ".join(f"{TITLES[one.family]} for {name}" for name, one in leading.items())
+    others = [name for name in responses if name not in leading]
     rest = f"; for {', '.join(others)}, the default twin" if others else ""
-    return Twin(responses, f"the champions ({named}){rest}")
+    return replace(default, responses=responses, description=f"the champions ({named}){rest}")
 
 
 def _mean(champion: Blueprint) -> Callable[[Recipe], float]:

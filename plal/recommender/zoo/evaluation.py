@@ -12,7 +12,7 @@ from plal.recommender.zoo.fitting import Model, fit, try_candidates
 from plal.recommender.zoo.grids import Settings
 from plal.recommender.zoo.leaderboard import Method
 
-_RECIPES_TO_TUNE_ON = 800
+_RECIPES_TO_TUNE_ON = 500
 
 
 @dataclass(frozen=True)

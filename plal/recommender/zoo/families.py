@@ -105,7 +105,7 @@ FAMILIES = {
         weighted=False,
     ),
     "svr": Family(
-        "sklearn.svm.SVR", _svr_kernels, {"max_iter": 50_000}, seeded=False, most_recipes=3000
+        "sklearn.svm.SVR", _svr_kernels, {"max_iter": 50_000}, seeded=False, most_recipes=2000
     ),
     "random_forest": Family(
         "sklearn.ensemble.RandomForestRegressor",

@@ -145,7 +145,7 @@ class _Lesson:
         return np.asarray((one_hot(self._inputs, points) - self._origin) * self._gain)
 
     def back(self, standardised: Floats) -> Floats:
-        return np.asarray(standardised, dtype=float) * self._spread + self._level
+        return np.asarray(standardised.astype(float) * self._spread + self._level)
 
     def teach(self, settings: Settings) -> Any:
         estimator = self._family.build(settings, len(self._values), self._seed)
