@@ -180,6 +180,9 @@ class Station:
         try:
             if self._in_doubt:
                 self.make_safe()
+            else:
+                # Off is already confirmed, so a link that has died since is no cause for alarm.
+                self._keeper.switch_off()
         finally:
             for wire in self._wires:
                 wire.close()

@@ -139,12 +139,14 @@ def test_a_beam_that_cannot_be_switched_off_is_reported_as_loudly_as_possible(be
         fire()
 
 
-def test_whoever_takes_the_rig_makes_it_safe_first(bench, tmp_path):
+def test_whoever_takes_the_rig_makes_it_safe_first_and_last(bench, tmp_path):
     bench.receive("laser", b"8401000085\r84")
     bench.receive("scanner", b"M3S1000G1X1000F60\nG1X")
     with open_station(bench.rig, SPEC, tmp_path, bench.clock):
         assert_safe(bench)
         assert not bench.scanner.gate_open
+        bench.laser.emitting = True
+    assert not bench.laser.emitting
 
 
 def test_the_heartbeat_follows_renewals_and_nothing_else(bench, monkeypatch):
