@@ -6,6 +6,7 @@ python bootstrap.py lint
 python bootstrap.py bundle   (fills wheels/, from which a computer with no network installs)
 """
 
+import compileall
 import hashlib
 import os
 import subprocess
@@ -40,6 +41,7 @@ def install(extras: str) -> None:
     offline = ["--no-index", "--find-links", str(WHEELS), "plal"]
     source = offline if WHEELS.is_dir() and not extras else ["--editable", f".{extras}"]
     run([PYTHON, "-m", "pip", "install", *PIP_OPTIONS, *source], ROOT)
+    compileall.compile_dir(ROOT / "plal", quiet=1)
     receipt.touch()
 
 

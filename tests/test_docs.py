@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from plal.cli.app import app
+from plal.cli.app import COMMANDS
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")]
@@ -56,7 +56,7 @@ def test_the_notebook_meets_its_target():
 
 def test_every_command_is_listed_and_every_link_leads_somewhere():
     listed = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
-    assert [one.name for one in app.registered_commands if f"`{one.name}" not in listed] == []
+    assert [name for name in COMMANDS if f"`{name}" not in listed] == []
     links = [
         page.parent / target
         for page in PAGES

@@ -1,71 +1,71 @@
 """The `plal` program: its list of commands, and how mistakes are shown."""
 
+import gc
 import io
 import os
 import sys
+from importlib import import_module
+from keyword import iskeyword
 
 import typer
 
 from plal.campaign.errors import PlalError
-from plal.cli import (
-    by_hand,
-    comparing,
-    looking,
-    loop,
-    models,
-    read,
-    recommending,
-    results,
-    rig,
-    serving,
-    sweep,
-)
 
-app = typer.Typer(
-    help="Find the laser recipe that makes the nanoparticles you want, in few samples.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
+# Each command, in the order of the help, and the module of plal.cli that has it.
+COMMANDS = {
+    "demo": "loop",
+    "init": "loop",
+    "run": "loop",
+    "stop": "loop",
+    "serve": "serving",
+    "suggest": "by_hand",
+    "make": "by_hand",
+    "record": "results",
+    "import": "results",
+    "exclude": "results",
+    "assign": "results",
+    "swap": "results",
+    "block": "results",
+    "status": "looking",
+    "show": "looking",
+    "export": "looking",
+    "report": "looking",
+    "read": "read",
+    "recommend": "recommending",
+    "predict": "recommending",
+    "compare": "comparing",
+    "retrain": "serving",
+    "models": "models",
+    "sweep": "sweep",
+    "check": "rig",
+    "calibrate": "rig",
+    "emulate": "rig",
+    "move": "loop",
+}
 
-for command in (
-    loop.demo,
-    loop.init,
-    loop.run,
-    loop.stop,
-    serving.serve,
-    by_hand.suggest,
-    by_hand.make,
-    results.record,
-    results.import_,
-    results.exclude,
-    results.assign,
-    results.swap,
-    results.block,
-    looking.status,
-    looking.show,
-    looking.export,
-    looking.report,
-    read.read,
-    recommending.recommend,
-    recommending.predict,
-    comparing.compare,
-    serving.retrain,
-    models.models,
-    sweep.sweep,
-    rig.check,
-    rig.calibrate,
-    rig.emulate,
-    loop.move,
-):
-    app.command(command.__name__.rstrip("_"))(command)
+
+def application(first_word: str = "") -> typer.Typer:
+    """With only the command that was asked for, since building them all slows each one down."""
+    app = typer.Typer(
+        callback=lambda: None,
+        help="Find the laser recipe that makes the nanoparticles you want, in few samples.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for name in [first_word] if first_word in COMMANDS else COMMANDS:
+        module = import_module(f"plal.cli.{COMMANDS[name]}")
+        command = getattr(module, f"{name}_" if iskeyword(name) else name)
+        # Left to itself, the list of commands would cut each summary short.
+        app.command(name, short_help=command.__doc__.partition("\n")[0])(command)
+    return app
 
 
 def run_command() -> None:
     try:
-        app(prog_name="plal")
+        application("".join(sys.argv[1:2]))(prog_name="plal")
     except PlalError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
@@ -76,6 +76,8 @@ def run_command() -> None:
 
 
 def main() -> None:
+    # Loading libraries makes many objects and no garbage, so looking for it often is wasted time.
+    gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
         # Redirected output on Windows would otherwise be in a code page that lacks most symbols.
         if isinstance(stream, io.TextIOWrapper):
@@ -88,4 +90,5 @@ def main() -> None:
             sys.stdout.flush()
             sys.stderr.flush()
             os._exit(ending.code)
+        gc.freeze()
         raise

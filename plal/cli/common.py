@@ -32,6 +32,13 @@ def print_json(value: object) -> None:
     print(json.dumps(value, allow_nan=False, default=str))
 
 
+def say(text: str, as_json: bool, **details: object) -> None:
+    if as_json:
+        print_json(details)
+    else:
+        print(text)
+
+
 def pairs(typed: Iterable[str] | None) -> dict[str, str]:
     """Arguments of the form NAME=VALUE."""
     found: dict[str, str] = {}

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from plal.cli.common import AsJson, DryRunSide, Folder, SampleId, opened, print_json
+from plal.cli.common import AsJson, DryRunSide, Folder, SampleId, opened, print_json, say
 
 
 def status(folder: Folder, dry_run: DryRunSide = False, as_json: AsJson = False) -> None:
@@ -91,7 +91,4 @@ def report(
 
     with opened(folder, dry_run) as (campaign, rig):
         path = write_report(campaign, survey(campaign, rig), data)
-    if as_json:
-        print_json({"report": path})
-    else:
-        print(f"Report: {path.resolve()}")
+    say(f"Report: {path.resolve()}", as_json, report=path)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from plal.cli.common import AsJson, Folder, RigFile, Unattended, print_json
+from plal.cli.common import AsJson, Folder, RigFile, Unattended, print_json, say
 from plal.cli.serving import NoBrowser, serve_campaign
 
 if TYPE_CHECKING:
@@ -37,16 +37,19 @@ def demo(
 def init(
     folder: Folder,
     example: Annotated[str, typer.Option(help="The example to start from.")] = "magnesium",
+    as_json: AsJson = False,
 ) -> None:
     """Start a campaign from an example, with a manual rig."""
     from plal.operations.creating import create_campaign
     from plal.operations.folder import Side
 
     create_campaign(folder, example)
-    print(
+    say(
         f"Created {folder}. Put your ranges and targets in {folder / 'campaign.toml'}, then:\n"
         f"  {Side(folder, simulated=True).command('run')}    to rehearse\n"
-        f"  {Side(folder, simulated=False).command('run')}              to begin"
+        f"  {Side(folder, simulated=False).command('run')}              to begin",
+        as_json,
+        folder=folder,
     )
 
 
@@ -87,24 +90,28 @@ def stop(
     after_sample: Annotated[
         bool, typer.Option("--after-sample", help="Let the sample that is being fired finish.")
     ] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Turn the beam off and end the run. This is no substitute for the emergency stop."""
     from plal.operations.stopping import request_stop
 
     request_stop(folder, after_sample=after_sample)
-    print(f"Asked any run of {folder} to stop {'after this sample' if after_sample else 'now'}.")
+    when = "after this sample" if after_sample else "now"
+    say(f"Asked any run of {folder} to stop {when}.", as_json, stop=when)
 
 
 def move(
     folder: Folder,
     destination: Annotated[str, typer.Argument(help="postgresql://user@host/name, or a file.")],
+    as_json: AsJson = False,
 ) -> None:
     """Move the campaign's database, whole, and point campaign.toml at it."""
     from plal.campaign.wording import count
     from plal.operations.moving import move_database
 
     name, samples = move_database(folder, destination)
-    print(f"Moved {count(samples, 'sample')} to {name}. The old database is kept, but closed.")
+    outcome = f"Moved {count(samples, 'sample')} to {name}. The old database is kept, but closed."
+    say(outcome, as_json, database=name, samples=samples)
 
 
 def _run(request: "RunRequest", as_json: bool) -> None:

@@ -10,16 +10,18 @@ from sqlalchemy import Connection
 from plal.campaign.errors import PlalError
 from plal.campaign.revisions import Conversion, conversion_between
 from plal.campaign.sample_ids import SIMULATED_PREFIX, default_prefix
-from plal.campaign.samples import AUTOMATIC, Sample, Signature
+from plal.campaign.samples import AUTOMATIC, Sample, Signature, State
 from plal.campaign.spec import CampaignSpec
 from plal.operations.folder import Side, load_spec
 from plal.operations.places import has_database, place_of_database
+from plal.operations.run_lock import is_running
 from plal.operations.settling import settle
 from plal.store.blocks import add_block
 from plal.store.database import Database
 from plal.store.ledger import Ledger
 from plal.store.moves import refuse_if_moved
 from plal.store.revisions import Revision, add_revision, current_revision
+from plal.store.samples import last_fired
 
 
 class Campaign:
@@ -40,12 +42,21 @@ class Campaign:
             yield self._ledger(connection, current_revision(connection))
 
     def adopt(self, spec: CampaignSpec) -> None:
-        """Record `spec` as a new revision, if it is one."""
+        """Record `spec` as a new revision, if it is one, but not while the beam is on.
+
+        Recomputing results could hold the lock for long enough to interrupt the sample.
+        """
         with self.database.read() as connection:
             if _is_in_force(spec, current_revision(connection)):
                 return
-        with self.database.write() as connection:
-            self.revised(connection, spec)
+        if not self.is_firing():
+            with self.database.write() as connection:
+                self.revised(connection, spec)
+
+    def is_firing(self) -> bool:
+        with self.database.read() as connection:
+            sample = last_fired(connection)
+        return sample is not None and sample.state is State.FIRING and is_running(self.side)
 
     def revised(self, connection: Connection, spec: CampaignSpec) -> Ledger:
         current = current_revision(connection)

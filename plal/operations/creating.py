@@ -6,6 +6,7 @@ from pathlib import Path
 
 from plal.campaign.errors import PlalError, suggest_from
 from plal.campaign.quantities import Recipe
+from plal.operations.campaign import peek_at_real_samples
 from plal.operations.editing import editing_spec
 from plal.operations.folder import RIG_FILE, SPEC_FILE, Side, load_spec
 from plal.operations.simulation import TwinSource, discard_dry_run, save_twin
@@ -41,7 +42,7 @@ def prepare_demo(folder: Path, seed: int) -> None:
     """A campaign whose dry run is to start afresh, on a twin of the synthetic magnesium table."""
     if not (folder / SPEC_FILE).exists():
         create_campaign(folder, DEMO_EXAMPLE, _DEMO_NAME)
-    if load_spec(folder).name != _DEMO_NAME or Side(folder, simulated=False).backups.exists():
+    if load_spec(folder).name != _DEMO_NAME or peek_at_real_samples(folder)[1]:
         raise PlalError(
             f"{folder} is a campaign of its own. Give the demo another folder, or rehearse this "
             f"campaign with `{Side(folder, simulated=True).command('run')}`."

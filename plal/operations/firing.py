@@ -51,6 +51,9 @@ def fire_sample(
         partial = station.last_delivery or Delivery(settings={})
         _finish(campaign, sample, revision, partial, partial.fault or type(stop).__name__)
         raise
+    if not delivery.beam_confirmed_off:
+        # At once, since storing it may have to wait for the database.
+        show(Progress(0, 0, cue=str(BeamMayBeOnError())))
     _finish(campaign, sample, revision, delivery, delivery.fault)
     if delivery.fault:
         remedy = "" if delivery.fault == STOPPED else "Put the cause right first. "

@@ -18,6 +18,8 @@ from plal.operations.settling import settle
 from plal.store import imports, records
 from plal.store.ledger import Ledger
 
+_MOST_WHILE_FIRING = 200
+
 
 @dataclass(frozen=True)
 class Hints:
@@ -59,6 +61,12 @@ def import_files(
         spec = ledger.spec
     # Parsing comes first, so that the database is locked only briefly.
     contents = [(path, _read(path, spec, hints)) for path in paths]
+    size = sum(len(one.readings if isinstance(one, Export) else one.rows) for _, one in contents)
+    if size > _MOST_WHILE_FIRING and campaign.is_firing():
+        raise PlalError(
+            "A sample is being fired, and an import this large could hold the database for long "
+            "enough to interrupt it. Import it between samples."
+        )
     archive = None if preview else campaign.side.archive
     with campaign.write(keep=not preview) as ledger:
         number = imports.add_import(ledger.connection, [path.name for path in paths], signed.by)

@@ -26,7 +26,7 @@ class Observation(Frozen):
     recipe: Recipe
     values: dict[str, float]
     batch: str
-    day: str
+    day: str | None
     block: str
     failed: bool
 
@@ -138,7 +138,7 @@ def _observations(
                 values={} if failed else sample.values,
                 batch=batch if sample.purpose == "import" else str(sample.batch),
                 # A dry run makes weeks of samples in a moment, and must not depend on the clock.
-                day=str(sample.batch if simulated else sample.date),
+                day=str(sample.batch) if simulated else sample.date,
                 block=f"{sample.block}/{lot}",
                 failed=failed,
             )

@@ -115,7 +115,7 @@ def survey(campaign: Campaign, rig: RigSpec) -> Survey:
         orders=order_results(spec, samples),
         attention=[one.with_command(side) for one in waiting],
         flags=list(_flags(spec, samples, findings)),
-        notices=[*findings.verdict.notices, *model_notices(campaign, model)],
+        notices=[*findings.verdict.notices, *model_notices(campaign, model, samples)],
         foreign_records=inbox.foreign_records,
         stage=stage,
         next_step="A run is going on." if running else _next_step(side, rig, stage),

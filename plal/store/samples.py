@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Collection, Iterable
+from datetime import UTC, date, datetime, time
 from typing import Any
 
 from sqlalchemy import Connection, Row, Select, Table, or_, select
@@ -95,5 +96,11 @@ def _place_in_blocks(connection: Connection, samples: Iterable[Sample]) -> None:
     blocks = load_blocks(connection)
     starts = [block.starts for block in blocks]
     for sample in samples:
-        begun = len(blocks) if sample.made_at is None else bisect_right(starts, sample.made_at)
+        made = sample.made_at or datetime.now(UTC)
+        # What is entered today may have been made long ago.
+        if starts and (day := sample.fact("date")):
+            made = min(
+                made, datetime.combine(date.fromisoformat(day), time.max, made.astimezone().tzinfo)
+            )
+        begun = bisect_right(starts, made)
         sample.block = blocks[begun - 1].label if begun else ""

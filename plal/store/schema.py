@@ -21,7 +21,6 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
-    text,
 )
 from sqlalchemy.sql.schema import SchemaItem
 
@@ -166,13 +165,9 @@ state_changes = _table(
     *_signed(),
     # Of two processes that move a sample on from the same state, one fails.
     UniqueConstraint("sample_id", "step"),
-    Index(
-        "fired_at_most_once",
-        "sample_id",
-        unique=True,
-        sqlite_where=text("state = 'firing'"),
-        postgresql_where=text("state = 'firing'"),
-    ),
+    # The migration limits it to rows whose state is `firing`. Saying so here would load the
+    # PostgreSQL dialect in every command.
+    Index("fired_at_most_once", "sample_id", unique=True),
 )
 
 deliveries = _table(

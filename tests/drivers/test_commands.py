@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 from benchmarks.safety.processes import emulator, wait_until
 from plal.campaign.errors import PlalError
-from plal.cli.app import app
+from plal.cli.app import application
 from plal.drivers.rig_lock import hold_rig
 from plal.drivers.station import open_station
 from plal.drivers.urls.protocol_emulator import connect
@@ -25,7 +25,7 @@ CALIBRATE = ("--rate-hz", "10000", "--spot-um", "100", "--reading", "40=0.8", "-
 
 
 def plal(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    return CliRunner().invoke(application(), list(map(str, arguments)), catch_exceptions=False)
 
 
 def problems(folder):

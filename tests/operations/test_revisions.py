@@ -1,5 +1,9 @@
 import pytest
 
+from plal.campaign.samples import AUTOMATIC, State
+from plal.operations.campaign import open_campaign
+from plal.operations.run_lock import hold_run_lock
+
 
 @pytest.fixture
 def sample(bench):
@@ -44,3 +48,25 @@ def test_a_changed_source_is_recomputed_from_the_records(bench, edit_spec):
     assert bench.value(sample, "absorbance") == 2.0
     edit_spec("reference_dilution = 1000", "reference_dilution = 500")
     assert bench.value(sample, "absorbance") == 4.0
+
+
+def test_slow_writes_wait_until_the_beam_is_off(bench, edit_spec, tmp_path):
+    table = tmp_path / "large.csv"
+    table.write_text("fluence,time,speed,size\n" + "1.85,5,3000,100\n" * 201)
+    with open_campaign(bench.folder) as campaign, hold_run_lock(campaign.side):
+        with campaign.write() as ledger:
+            ledger.move([(ledger.samples()[0], State.FIRING)], AUTOMATIC)
+        edit_spec("max_samples = 40", "max_samples = 50")
+        assert bench.status()["max_samples"] == 40
+        assert "between samples" in bench("import", table, fails=True).err
+    assert bench.status()["max_samples"] == 50
+
+
+def test_old_rows_imported_late_belong_to_the_block_of_their_day(bench, tmp_path):
+    bench("block", "new powder")
+    (tmp_path / "old.csv").write_text("fluence,time,speed,size,date\n1.85,5,3000,100,2020-01-31\n")
+    bench("import", tmp_path / "old.csv")
+    bench("record", bench.ids[0], "--made")
+    with open_campaign(bench.folder) as campaign, campaign.read() as ledger:
+        blocks = [sample.block for sample in ledger.samples()]
+    assert (blocks[0], blocks[-1]) == ("new powder", "")
