@@ -13,7 +13,7 @@ def drift_figure(output: str, forecasts: Sequence[Forecast], shift: Shift | None
     order = range(1, len(names) + 1)
     start = names.index(shift.since) if shift else len(names)
     traces = [
-        levels([0.5, len(names) + 0.5], [-Z90, Z90], "90% of samples, if all is well"),
+        levels([0.5, len(names) + 0.5], [-Z90, Z90], "90% band"),
         dots(order[:start], surprises[:start], names[:start], "samples"),
         dots(order[start:], surprises[start:], names[start:], "since the shift", VERMILION),
     ]

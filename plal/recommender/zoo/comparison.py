@@ -61,7 +61,7 @@ def compare(
     return Leaderboard(
         output=dataset.output,
         unit=dataset.quantity.unit,
-        champion=simplest_of_the_best(entries),
+        champion=simplest_of_the_best({entry.name: entry.rmse for entry in entries}),
         models=sorted(entries, key=lambda entry: entry.rmse),
         noise_floor=noise_floor(examples.distinct[1], examples.values),
         rows=len(examples),

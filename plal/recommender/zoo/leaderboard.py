@@ -103,12 +103,10 @@ class Leaderboard(Frozen):
         return ours.rmse < (1 - margin) * theirs.rmse and ours.lead_over[rival] >= CLEAR_LEAD
 
 
-def simplest_of_the_best(entries: list[Entry]) -> str:
+def simplest_of_the_best(rmse: dict[str, float]) -> str:
     # The allowance for rounding lets the simplest of several exact fits win.
-    limit = (1 + TIE) * min(entry.rmse for entry in entries)
-    limit += 1e-9 * next(entry.rmse for entry in entries if entry.name == MEAN)
-    good = {entry.name for entry in entries if entry.rmse <= limit}
-    return next(name for name in TITLES if name in good)
+    limit = (1 + TIE) * min(rmse.values()) + 1e-9 * rmse[MEAN]
+    return next(name for name in TITLES if name in rmse and rmse[name] <= limit)
 
 
 def family_named(typed: str) -> str:

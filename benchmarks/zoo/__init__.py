@@ -1,0 +1,1 @@
+"""The model zoo beside GridSearchCV and beside the published figures."""
