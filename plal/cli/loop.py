@@ -132,7 +132,7 @@ def _run(request: "RunRequest", as_json: bool) -> None:
         with terminal.showing():
             run_campaign(request, terminal, stops)
     except KeyboardInterrupt:
-        print("\nStopped. Nothing is lost: run the same command to carry on.", file=sys.stderr)
+        print("\nStopped. Run the same command to carry on.", file=sys.stderr)
         raise typer.Exit(INTERRUPTED_EXIT_CODE) from None
     with open_campaign(request.folder, simulated=side.simulated) as campaign:
         ending = survey(campaign, rig)

@@ -6,8 +6,8 @@ from datetime import datetime
 from threading import Event, Lock, RLock
 from typing import Any, TypeVar
 
-from plal.campaign.errors import PlalError
 from plal.campaign.rig import RigSpec
+from plal.drivers.errors import describe
 from plal.operations.campaign import Campaign
 from plal.operations.collecting import collect
 from plal.operations.folder import load_spec
@@ -68,8 +68,8 @@ class Board:
                         self.snapshot.number + 1, survey(self.campaign, self.rig)
                     )
                 self._mark, self.problem = mark, None
-            except (PlalError, OSError) as error:
-                self.problem = str(error)
+            except Exception as error:  # Whatever it is, the page must not look up to date.
+                self.problem = describe(error)
 
     def keep_up_to_date(self, until: Event, prepare_pages: Callable[[Snapshot], object]) -> None:
         while not until.is_set():

@@ -129,7 +129,8 @@ def source_file(request: Request) -> Response:
 
 def prepare(board: Board, snapshot: Snapshot) -> None:
     """Work out the slow parts of every page before anyone asks."""
-    with suppress(PlalError):
+    # A page that fails here says so when it is opened.
+    with suppress(Exception):
         _listing(snapshot)
         _progress(board, snapshot)
         _landscape(snapshot, [])

@@ -5,12 +5,13 @@ import secrets
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+from filelock import FileLock
 
 from plal.campaign.errors import PlalError
 
@@ -31,6 +32,7 @@ class Server:
     api_url: str
     home: Path
     own: bool
+    when_ready: Callable[[], None] = lambda: None
 
     def wait_until_ready(self) -> None:
         try:
@@ -41,8 +43,7 @@ class Server:
             raise PlalError(self._not_answering(error)) from None
         if answer.is_server_error:
             raise PlalError(self._not_answering(answer.reason_phrase))
-        if self.own:
-            (self.home / "ready").touch()
+        self.when_ready()
 
     def _not_answering(self, cause: object) -> str:
         if self.own:
@@ -73,21 +74,33 @@ def prefect_server(home: Path, *, with_ui: bool = False) -> Iterator[Server]:
         yield Server(api_url.rstrip("/"), home, own=False)
         return
     secret = f"plal:{secrets.token_urlsafe(24)}"
-    with _spawned(home, secret, with_ui=with_ui) as address:
+    with _setting_up(home) as set_up, _spawned(home, secret, with_ui=with_ui) as address:
         os.environ.update(PREFECT_API_URL=f"{address}/api", PREFECT_API_AUTH_STRING=secret)
         try:
-            yield Server(f"{address}/api", home, own=True)
+            yield Server(f"{address}/api", home, own=True, when_ready=set_up)
         finally:
             for name in ("PREFECT_API_URL", "PREFECT_API_AUTH_STRING"):
                 os.environ.pop(name, None)
 
 
 @contextmanager
+def _setting_up(home: Path) -> Iterator[Callable[[], None]]:
+    """Servers may share a home, but only one at a time may create or migrate its database."""
+    with FileLock(home / "start.lock") as lock:
+        if not (home / "ready").exists():
+            # A first start that was killed leaves that database half made.
+            shutil.rmtree(home / "data", ignore_errors=True)
+
+        def done() -> None:
+            (home / "ready").touch()
+            lock.release()
+
+        yield done
+
+
+@contextmanager
 def _spawned(home: Path, secret: str, *, with_ui: bool) -> Iterator[str]:
     data = home / "data"
-    if not (home / "ready").exists():
-        # A first start that was killed leaves Prefect's database half made.
-        shutil.rmtree(data, ignore_errors=True)
     data.mkdir(exist_ok=True)
     environment = os.environ | {
         "PREFECT_HOME": str(data),

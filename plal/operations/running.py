@@ -182,6 +182,8 @@ class Run:
             self._say_once([f"Dry run: every result is synthetic. The twin is {lab.description}."])
             bench = self._hardware.enter_context(emulated_bench(spec, rig, lab.measure))
             rig, clock = bench.rig, bench.clock
+        elif rig.is_simulated:
+            self._say_once(["The rig is emulated: every result is synthetic, and kept in dry-run."])
         return self._hardware.enter_context(open_station(rig, spec, folder, clock))
 
     def _make_with_a_person(self, sample: Sample, revision: int) -> None:
@@ -225,15 +227,15 @@ class Run:
 
     def _fire(self, sample: Sample, revision: int, signed: Signature) -> None:
         self._attendant.step("firing", sample)
-        fire_sample(
-            self._campaign,
-            self._station,
-            sample,
-            revision,
-            signed,
-            self._stops.now,
-            self._attendant.beam,
-        )
+        stop, show = self._stops.now, self._attendant.beam
+        try:
+            fire_sample(self._campaign, self._station, sample, revision, signed, stop, show)
+        except KeyboardInterrupt:
+            if self._station.last_delivery is not None:
+                self._say(
+                    f"The beam is off. {sample.name} is interrupted, and is never fired again."
+                )
+            raise
 
     def _record(self, sample: Sample, entry: Entry, signed: Signature) -> None:
         record(self._campaign, self._rig, sample.name, entry, signed)
