@@ -187,3 +187,11 @@ def test_a_random_split_flatters_a_model_that_memorises_recipes(dataset):
 def test_options_that_cannot_apply_are_refused(dataset, method, families, message):
     with pytest.raises(PlalError, match=message):
         compare(dataset(lambda a, b, kind: a - b), method, families)
+
+
+def test_a_category_respelt_in_the_spec_is_still_one_category(dataset):
+    data = dataset(plane, replicates=2)
+    expected = Examples.of(data)
+    data.settings[0][2] = "X"
+    assert (Examples.of(data).points == expected.points).all()
+    assert (Examples.of(data).recipes == expected.recipes).all()

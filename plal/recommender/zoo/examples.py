@@ -28,10 +28,9 @@ class Examples:
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
         inputs = tuple(dataset.inputs.values())
-        numbers: dict[tuple[Setting, ...], int] = {}
-        recipes = [numbers.setdefault(recipe, len(numbers)) for recipe in dataset.recipes]
         points = as_points(inputs, dataset.settings)
-        return cls(inputs, dataset.quantity, points, np.array(dataset.values), np.array(recipes))
+        recipes = distinct_rows(points[:, [name not in dataset.context for name in dataset.inputs]])
+        return cls(inputs, dataset.quantity, points, np.array(dataset.values), recipes[1])
 
     def __len__(self) -> int:
         return len(self.values)
@@ -77,15 +76,12 @@ class Examples:
 
 def as_points(inputs: Sequence[Parameter], settings: Iterable[Sequence[Setting]]) -> Floats:
     """A category that the inputs do not list becomes -1, which is like none of them."""
-    codes = [
-        None if one.is_numeric else {choice: code for code, choice in enumerate(one.choices or ())}
-        for one in inputs
-    ]
-    rows = [
-        [v if code is None else code.get(v, -1) for v, code in zip(row, codes, strict=True)]
-        for row in settings
-    ]
-    return np.array(rows, dtype=float).reshape(-1, len(inputs))
+    points = np.array(list(settings), dtype=object).reshape(-1, len(inputs))
+    for axis, one in enumerate(inputs):
+        if not one.is_numeric:
+            codes = {str(choice).casefold(): code for code, choice in enumerate(one.choices or ())}
+            points[:, axis] = [codes.get(str(value).casefold(), -1) for value in points[:, axis]]
+    return points.astype(float)
 
 
 def one_hot(inputs: Sequence[Parameter], points: Floats) -> Floats:
