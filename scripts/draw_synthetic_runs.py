@@ -16,7 +16,7 @@ SEED = 0
 FLUENCES = (1.83, 1.88, 1.91)
 SPEEDS = (3000, 3250, 3500)
 REPLICATES = 3
-# Minutes: (mean, standard deviation).
+# Minutes: (mean, pooled standard deviation of replicates).
 SIZE_NM = {2: (153.3, 41.4), 5: (139.1, 37.1), 25: (109.5, 36.9)}
 ABSORBANCE = {2: (0.435, 0.127), 5: (0.713, 0.165), 25: (1.922, 0.359)}
 
@@ -28,10 +28,13 @@ def draw_table() -> pd.DataFrame:
     for name, statistics, decimals in (("size", SIZE_NM, 1), ("absorbance", ABSORBANCE, 3)):
         for minutes, (mean, sd) in statistics.items():
             rows = table["time"] == minutes
-            skewed = rng.gamma((mean / sd) ** 2, size=int(rows.sum()))
+            skewed = rng.gamma((mean / sd) ** 2, size=(int(rows.sum()) // REPLICATES, REPLICATES))
+            within = skewed - skewed.mean(axis=1, keepdims=True)
+            between = skewed.mean(axis=1, keepdims=True) - skewed.mean()
             # Rescaled, so that the table has the study's statistics and not only its odds.
-            values = mean + sd * (skewed - skewed.mean()) / skewed.std(ddof=1)
-            table.loc[rows, name] = values.round(decimals)
+            within /= np.sqrt(within.var(axis=1, ddof=1).mean())
+            between /= between.std(ddof=1) * np.sqrt(REPLICATES)
+            table.loc[rows, name] = (mean + sd * (within + between)).ravel().round(decimals)
     return table.assign(origin="synthetic")
 
 
