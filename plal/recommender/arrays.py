@@ -35,12 +35,11 @@ def normalised(log_weights: Floats) -> Floats:
 
 def distinct_rows(rows: Floats) -> tuple[Ints, Ints]:
     """Where each distinct row first appears, in that order, and which of them each row is."""
-    numbers: dict[bytes, int] = {}
-    # Adding zero turns -0.0 into 0.0.
-    which = np.array(
-        [numbers.setdefault(row.tobytes(), len(numbers)) for row in rows + 0.0], dtype=np.intp
-    )
-    return np.unique(which, return_index=True)[1], which
+    # Adding zero turns -0.0 into 0.0, so that equal rows are equal byte for byte.
+    as_bytes = np.ascontiguousarray(rows + 0.0).view(f"V{8 * rows.shape[1]}").ravel()
+    _, first, which = np.unique(as_bytes, return_index=True, return_inverse=True)
+    order = first.argsort()
+    return first[order], order.argsort()[which]
 
 
 @cache

@@ -18,7 +18,7 @@ from plal.recommender.space import Space
 from plal.recommender.surface import Surface
 from plal.recommender.wild import Fit, fit_without_wild
 
-COST_WEIGHT = 0.3
+COST_WEIGHT = 1.0
 """What multiplying the cost by e is worth, in squared tolerances."""
 FAILURE_WEIGHT = 6.0
 """What a certain failure is worth, in tolerances."""
@@ -71,8 +71,11 @@ class Belief:
     @cached_property
     def goals(self) -> list[Goal]:
         """Those that have readings."""
-        goals = self.wishes.items()
-        return [Goal(name, out, self.surface(name)) for name, out in goals if name in self.known]
+        return [
+            Goal(name, output, self.surface(name), against_cost=bool(self.spec.cost))
+            for name, output in self.wishes.items()
+            if name in self.known
+        ]
 
     def sound(self, name: str) -> Mask:
         """Which rows have a reading of this output that is not wild."""

@@ -9,9 +9,9 @@ from plal.recommender.belief import Belief
 from plal.recommender.space import Space
 
 SCATTERED = 200
-RADII = (0.2, 0.12, 0.07, 0.04, 0.02)
+RADII = (0.2, 0.12, 0.07, 0.04, 0.025, 0.015, 0.01)
 PARENTS = 8
-CHILDREN = 80
+CHILDREN = 50
 _MOST_MADE = 100
 
 
@@ -53,11 +53,9 @@ def find_candidates(belief: Belief) -> Candidates:
 
 def spread_out(space: Space, points: Floats, loss: Floats, count: int, apart: float) -> Ints:
     """The best points, each at least `apart` from those before it, as far as there are any."""
-    ranked = np.argsort(loss, kind="stable")[: 12 * count]
-    crowded = space.distances(points[ranked], points[ranked]) < apart
-    free = np.ones(len(ranked), dtype=bool)
+    positions, left = space.positions(points).T.copy(), loss.copy()
     chosen: list[int] = []
-    while len(chosen) < count and free.any():
-        chosen.append(int(free.argmax()))
-        free &= ~crowded[chosen[-1]]
-    return ranked[chosen]
+    while len(chosen) < count and np.isfinite(left[best := int(left.argmin())]):
+        chosen.append(best)
+        left[((positions - positions[:, best, None]) ** 2).sum(axis=0) < apart**2] = np.inf
+    return np.array(chosen)

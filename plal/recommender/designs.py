@@ -10,7 +10,7 @@ from plal.recommender.arrays import Floats, distinct_rows
 from plal.recommender.space import Space
 
 LARGEST_PLAN = 20_000
-OPENING_LEVEL = 0.25
+OPENING_LEVEL = 0.22
 """How far from the middle of each range the opening recipes lie."""
 
 

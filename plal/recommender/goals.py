@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from plal.campaign.quantities import Output
 from plal.recommender.arrays import Floats, normal_cdf
-from plal.recommender.scales import aim, half_width
+from plal.recommender.scales import half_width
 from plal.recommender.surface import Surface
 
 _Float = TypeVar("_Float", np.float32, np.float64)
 
 
 class Goal:
-    def __init__(self, name: str, output: Output, surface: Surface) -> None:
+    def __init__(self, name: str, output: Output, surface: Surface, against_cost: bool) -> None:
         self.name, self.output, self.surface = name, output, surface
         scale = surface.scale
         self.low, self.high = (float(scale.forward(limit)) for limit in output.band)
@@ -30,7 +30,7 @@ class Goal:
             usual = max(math.sqrt(surface.noise + surface.day), 0.1)
             self.tolerance = min(usual, (self.high - self.low) / 2)
             self._aim = (self.low + self.tolerance, self.high - self.tolerance)
-        self.level = aim(output) or 0.0
+        self._against_cost = against_cost
 
     def loss(self, mean: NDArray[_Float], variance: NDArray[_Float]) -> NDArray[_Float]:
         """The expected squared miss, in tolerances."""
@@ -38,10 +38,14 @@ class Goal:
         if least == most:
             loss = mean - least
             loss *= loss
-            loss += variance
         else:
             short = np.maximum(least - mean, mean - most)
             loss = np.maximum(short + np.sqrt(variance), 0) ** 2
+        if self._against_cost:
+            # A saving must not pull the recipe so near the band's edge that it cannot be confirmed.
+            loss += 4 * np.maximum(loss - (0.3 * self.tolerance) ** 2, 0)
+        if least == most:
+            loss += variance
         loss *= self.tolerance**-2
         return loss
 

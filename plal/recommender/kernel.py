@@ -18,6 +18,7 @@ PRODUCTS = (0.12, 0.9)
 REMAINDER = (0.4, 1.1)
 ROUGHNESS = (1.0, 0.6)
 BLOCK = (0.35, 0.8)
+RELATED_NOISE = (1.0, 0.4)
 RELEVANCE_SD = 0.7
 CURVATURE_SD = 0.7
 LEVEL_VARIANCE = 4.0
@@ -29,7 +30,7 @@ POWER_WITHOUT_LOG = ((-2.5, -0.6, 1.5, 2.5), (-0.5, 1.0, 1.0, 2.0))
 _GROWTH_WITHOUT_LOG = 10.0
 
 # The correlation between this process and a related one: mostly either high or absent.
-KINSHIP = ((-2.5, -1.2, -0.7, -0.3, 0.5, 2.0), (-0.9, 0.0, 0.3, 0.9, 0.98, 0.998))
+KINSHIP = ((-2.5, -1.5, -1.0, -0.7, 0.0, 1.5), (-0.9, 0.0, 0.3, 0.93, 0.99, 0.999))
 
 # The offset between days, in multiples of the noise within a day. Many labs have none.
 DAY = ((0.0, 0.8, 1.8, 3.0), (0.0, 0.5, 1.0, 3.0))
@@ -80,7 +81,7 @@ class Kernel:
         """The variance between replicates of one day."""
         self.day: Floats = self.noise * np.interp(next(shared), *DAY) ** 2
         self.block: Floats = log_normal(BLOCK) ** 2
-        self.related_noise: Floats = self.noise * log_normal((1.0, 0.6)) ** 2
+        self.related_noise: Floats = self.noise * log_normal(RELATED_NOISE) ** 2
         self.kinship: Floats = np.interp(next(shared), *KINSHIP)
 
         self._growth = np.where(space.positive, space.growth, _GROWTH_WITHOUT_LOG)

@@ -10,7 +10,7 @@ from plal.recommender.goals import Goal
 FUTURES = 32
 ANSWERS = (90, 60)
 """How many recipes may turn out best: those that look good, and those that might be."""
-OPTIONS = (16, 24, 16)
+OPTIONS = (28, 8, 2)
 """How many recipes may be made: good ones, hopeful ones and scattered ones."""
 
 

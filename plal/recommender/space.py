@@ -187,16 +187,18 @@ class Space:
         switch = rng.random(points.shape) < radius[:, None]
         return self.repair(np.where(self.numeric, moved, np.where(switch, redrawn, points)), rng)
 
+    def positions(self, points: Floats) -> Floats:
+        """Unit coordinates, with categories placed so that any two are 1 apart."""
+        one_hots = [
+            (points[:, axis, None] == np.arange(len(categories))) * 0.5**0.5
+            for axis, categories in self.categories.items()
+        ]
+        return np.hstack([self.to_unit(points)[:, self.numeric], *one_hots])
+
     def distances(self, some: Floats, others: Floats) -> Floats:
-        """Between each pair, in unit coordinates. Different categories are 1 apart."""
-        squared = np.zeros((len(some), len(others)))
-        left, right = self.to_unit(some), self.to_unit(others)
-        for axis in range(len(self)):
-            if self.numeric[axis]:
-                squared += (left[:, axis, None] - right[:, axis]) ** 2
-            else:
-                squared += some[:, axis, None] != others[:, axis]
-        return np.sqrt(squared)
+        left, right = self.positions(some), self.positions(others)
+        squared = left @ (-2 * right.T) + (left**2).sum(axis=1)[:, None] + (right**2).sum(axis=1)
+        return np.sqrt(np.where(squared > 1e-12, squared, 0.0))
 
     def log_cost(self, points: Floats) -> Floats:
         """Zero at the dearest recipe, and everywhere if no cost is declared."""

@@ -14,8 +14,7 @@ from plal.recommender.scales import Scale, aim, half_width, plausible_scales
 from plal.recommender.space import Space
 from plal.recommender.tempering import resample, temper
 
-POPULATION = 96
-MOVES = 6
+_POPULATION = 96
 MEMBERS = 24
 NOISE = (0.9, 0.8)
 # Hyperparameters are learnt from this many groups of replicates, and predictions use this many.
@@ -76,8 +75,9 @@ class Surface:
         lesson = most_useful(_GROUPS_TO_LEARN_FROM, scales)
         draws = temper(
             lambda draws: np.logaddexp.reduce(log_likelihood(lesson, draws), axis=1),
-            (POPULATION if len(lesson) <= 50 else POPULATION // 2, dimensions(space)),
-            MOVES,
+            (_POPULATION, dimensions(space)),
+            # More data make a narrower posterior, which takes more stages to reach.
+            int(np.clip(len(lesson) / 6, 6, 9)),
             rng,
         )
         fit = log_likelihood(lesson, draws)
@@ -150,7 +150,8 @@ class Surface:
 
     def _root(self, points: Floats) -> Floats:
         covariance = self.covariance(points, np.arange(len(points)))
-        return np.linalg.cholesky(covariance + 1e-6 * np.diag(1 + covariance.diagonal()))
+        covariance += 1e-6 * np.diag(1 + covariance.diagonal())
+        return np.asarray(np.linalg.cholesky(covariance), dtype=float)
 
     def draw(self, anchors: Floats, rng: np.random.Generator) -> Callable[[Floats], Floats]:
         """One plausible surface, in the output's unit. It is exact at `anchors`, smooth between."""

@@ -1,0 +1,122 @@
+import pandas as pd
+import pytest
+
+from plal.campaign.findings import Bound, Verdict
+
+
+@pytest.fixture
+def informed(bench):
+    planner = bench.planner(max_samples=100)
+    planner.tell(bench.table(30))
+    return planner
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_campaign_ends_on_a_confirmed_recipe_that_is_truly_on_target(bench, seed):
+    planner = bench.planner(seed)
+    assert len(bench.run(planner)) <= 24
+    best = planner.best()
+    assert planner.verdict().status == "met"
+    assert bench.on_target(planner)
+    assert best.measured["size"].n >= 3
+    assert best.chance_vial_in_spec < best.chance_on_target >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("batches", "status"), [([1, 1, 1, 1], "searching"), ([1, 2], "searching"), ([1, 1, 2], "met")]
+)
+def test_met_takes_three_replicates_over_two_batches(bench, informed, batches, status):
+    informed.tell(bench.repeats(len(batches)), batch=batches)
+    assert informed.best().chance_on_target > 0.9
+    assert informed.verdict().status == status
+
+
+def test_a_replicate_counts_only_for_the_outputs_that_it_has(bench, informed):
+    informed.tell(bench.repeats(3).assign(size=[100, 101, None]), batch=[1, 2, 2])
+    assert informed.verdict().status == "searching"
+
+
+def test_a_new_block_must_be_confirmed_anew(bench, informed):
+    informed.tell(bench.repeats(4), batch=[1, 1, 2, 2])
+    assert informed.verdict().status == "met"
+    informed.start_block("lot B")
+    assert informed.verdict().status == "searching"
+    old_truth = bench.truth
+    bench.truth = lambda recipes: old_truth(recipes) | {"size": 1.25 * old_truth(recipes)["size"]}
+    bench.run(informed)
+    assert informed.verdict().status == "met"
+    assert bench.on_target(informed)
+
+
+def test_an_unreachable_target_names_the_nearest_outcome_and_a_bound(bench):
+    planner = bench.planner(outputs={"absorbance": {"target": 11, "tolerance": "10%"}})
+    assert len(bench.run(planner)) <= 24
+    verdict = planner.verdict()
+    assert verdict.status == "unreachable"
+    assert verdict.nearest["absorbance"] == pytest.approx(6.84, rel=0.1)
+    assert verdict.widen in [Bound(parameter=name, side="high") for name in ("fluence", "time")]
+    assert verdict.widen.parameter in verdict.reason
+    assert Verdict.model_validate_json(verdict.model_dump_json()) == verdict
+
+
+def test_running_out_of_budget_is_neither_verdict(bench):
+    bench.noise = 0.2
+    planner = bench.planner(max_samples=8)
+    bench.run(planner)
+    verdict = planner.verdict()
+    assert (verdict.status, verdict.budget_exhausted) == ("searching", True)
+    assert f"About {verdict.samples_needed} more" in verdict.reason
+    assert not planner.verdict(spent=4).budget_exhausted
+
+
+@pytest.mark.parametrize(("tolerance", "notices"), [("3%", 1), ("25%", 0)])
+def test_a_tolerance_too_dear_for_the_budget_is_pointed_out_early(bench, tolerance, notices):
+    bench.noise = 0.2
+    planner = bench.planner(outputs={"size": {"target": 100, "tolerance": tolerance}})
+    for _ in range(3):
+        planner.tell(bench.measure(planner.ask()))
+    assert ["tolerance on size" in notice for notice in planner.verdict().notices] == [
+        True
+    ] * notices
+
+
+def test_a_goal_that_was_never_measured_is_never_met(bench):
+    planner = bench.planner()
+    planner.tell(
+        pd.concat([bench.table(20), bench.repeats(4)]).drop(columns="size"), batch=range(24)
+    )
+    assert planner.verdict().status == "searching"
+    assert "'size'" in planner.verdict().notices[0]
+    assert list(planner.best().predicted) == ["absorbance"]
+
+
+def test_limits_and_negative_outputs(bench):
+    positive = bench.truth
+    bench.truth = lambda r: positive(r) | {"zeta": 10 - 5 * r["fluence"], "pdi": r["time"] / 100}
+    outputs = {
+        "size": {"max": 90},
+        "absorbance": {"min": 2},
+        "zeta": {"target": -5, "tolerance": 2},
+        "pdi": {},
+    }
+    planner = bench.planner(outputs=outputs)
+    bench.run(planner)
+    assert planner.verdict().status == "met"
+    assert bench.on_target(planner)
+    assert "pdi" in planner.best().predicted
+
+
+def test_the_magnesium_rows_do_not_support_sixty_nanometres(bench, shared):
+    rows = pd.read_csv(shared / "data" / "magnesium" / "mg_plal_80_runs.csv").iloc[:, :4]
+    parameters = {
+        "time": {"low": 2, "high": 25, "step": 0.5},
+        "speed": {"low": 3000, "high": 3500, "step": 50},
+        "fluence": {"low": 1.83, "high": 1.91, "step": 0.01},
+    }
+    planner = bench.planner(
+        parameters=parameters, outputs={"size": {"target": 60, "tolerance": "10%"}}
+    )
+    planner.tell(rows.set_axis([*parameters, "size"], axis=1), batch=[0, 1] * 40)
+    assert planner.verdict().status != "met"
+    assert planner.best().predicted["size"].mean_low > 66
+    assert planner.wild_readings() == []
