@@ -6,6 +6,7 @@ from plal.campaign.models import Frozen
 from plal.campaign.quantities import Recipe, Setting
 
 Status = Literal["searching", "met", "unreachable"]
+Purpose = Literal["design", "search", "repeat"]
 
 
 class Estimate(Frozen):
@@ -42,7 +43,7 @@ class Assessment(Frozen):
 
 class Proposal(Frozen):
     recipe: Recipe
-    purpose: Literal["design", "search", "repeat"]
+    purpose: Purpose
     reason: str
     predicted: dict[str, Estimate]
     """Empty until there are data."""

@@ -5,14 +5,19 @@ from typing import Literal
 
 import numpy as np
 
+from plal.campaign.findings import Purpose
 from plal.recommender.arrays import Floats
 from plal.recommender.belief import Belief
 from plal.recommender.candidates import Candidates
 from plal.recommender.confirmation import repeats
 from plal.recommender.designs import opening
 from plal.recommender.lookahead import most_informative
+from plal.recommender.reach import chance_reachable, long_shots
+from plal.recommender.survey import gaps
 
-Role = Literal["plan", "opening", "confirm", "learn"]
+Role = Literal["plan", "opening", "retry", "confirm", "survey", "learn"]
+DOUBTFUL = 0.15
+"""The chance that the target is reachable, under which the gaps are surveyed."""
 
 
 @dataclass(frozen=True)
@@ -28,18 +33,30 @@ def choose_batch(
     """`planned` is what is left of a fixed plan. `found` is None until there is a model."""
     chosen: list[tuple[Floats, Role]] = [(point, "plan") for point in planned[:count]]
 
+    def left() -> int:
+        return count - len(chosen)
+
     def settled() -> Floats:
         return np.vstack([pending, *(point for point, _ in chosen)])
 
-    if found is not None and len(chosen) < count:
-        chosen += [(p, "confirm") for p in repeats(belief, found, settled(), count - len(chosen))]
-    if len(chosen) < count:
-        left = count - len(chosen)
-        if found is None:
-            taken = np.vstack([belief.rows.points, settled()])
-            chosen += [(p, "opening") for p in opening(belief.space, taken, left, belief.rng(4))]
-        else:
-            chosen += [(p, "learn") for p in most_informative(belief, found, settled(), left)]
+    def unless_settled(points: Floats) -> Floats:
+        nearest: Floats = belief.space.distances(points, settled()).min(axis=1, initial=1)
+        return points[nearest > 0.1]
+
+    def add(points: Floats, role: Role) -> None:
+        chosen.extend((point, role) for point in points[: left()])
+
+    if found is None and left():
+        taken = np.vstack([belief.rows.points, settled()])
+        add(opening(belief.space, taken, left(), belief.rng(4)), "opening")
+    if found is not None and left():
+        add(unless_settled(belief.leads()), "retry")
+        add(repeats(belief, found, settled(), left()), "confirm")
+        if chance_reachable(belief, found) < DOUBTFUL:
+            add(gaps(belief, settled(), left()), "survey")
+            add(unless_settled(long_shots(belief, found, left())), "survey")
+        if left():
+            add(most_informative(belief, found, settled(), left()), "learn")
     seen = {point.tobytes() for point in np.vstack([belief.rows.points, pending])}
     picks = []
     # A random run order keeps drift within a day from looking like a parameter's effect.
@@ -50,7 +67,7 @@ def choose_batch(
     return picks
 
 
-def explain(pick: Pick, chance: float) -> tuple[Literal["design", "search", "repeat"], str]:
+def explain(pick: Pick, chance: float) -> tuple[Purpose, str]:
     """The purpose and the reason. `chance` is that of the recipe's being on target."""
     odds = f"{min(chance, 0.99):.0%} likely to be on target"
     if pick.role == "plan":
@@ -61,10 +78,15 @@ def explain(pick: Pick, chance: float) -> tuple[Literal["design", "search", "rep
         if pick.is_repeat:
             return "repeat", f"Repeats the favourite recipe to confirm it ({odds})."
         return "search", f"The most promising recipe so far ({odds})."
+    if pick.role == "retry":
+        purpose: Purpose = "repeat" if pick.is_repeat else "search"
+        return purpose, "Checks a surprising reading, which is either a discovery or a slip."
     if pick.is_repeat:
         return "repeat", "Repeats a recipe, since averaging out its noise teaches most."
     if pick.role == "opening":
         return "design", "Spreads the first samples out, to show what each parameter does."
+    if pick.role == "survey":
+        return "search", "The target looks out of reach, so this looks where it could be hiding."
     if chance >= 0.2:
         return "search", f"Tries a promising recipe ({odds})."
     return "search", "Explores where a result would do most to locate the target."

@@ -82,6 +82,11 @@ class Belief:
         measured = ~np.isnan(self.rows.values[:, self._outputs.index(name)])
         return measured & ~self._fit(name).wild[: len(measured)] if measured.any() else measured
 
+    def leads(self) -> Floats:
+        """Recipes whose one reading was far nearer the goal than the others can explain."""
+        rows = np.logical_or.reduce([self._fit(goal.name).leads for goal in self.goals])
+        return self.space.repair(self.space.snap(self._with_related.points[rows]), self.rng(8))
+
     def wild_readings(self) -> list[WildReading]:
         found = []
         for name in self.known:

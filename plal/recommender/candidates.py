@@ -58,4 +58,4 @@ def spread_out(space: Space, points: Floats, loss: Floats, count: int, apart: fl
     while len(chosen) < count and np.isfinite(left[best := int(left.argmin())]):
         chosen.append(best)
         left[((positions - positions[:, best, None]) ** 2).sum(axis=0) < apart**2] = np.inf
-    return np.array(chosen)
+    return np.array(chosen, dtype=np.intp)

@@ -10,12 +10,16 @@ from plal.recommender.arrays import Floats, distinct_rows
 from plal.recommender.space import Space
 
 LARGEST_PLAN = 20_000
+_LARGEST_OPENING = 24
 OPENING_LEVEL = 0.22
 """How far from the middle of each range the opening recipes lie."""
 
 
 def opening(space: Space, taken: Floats, count: int, rng: np.random.Generator) -> Floats:
     """Recipes that, with those already taken, best reveal the trend along every parameter."""
+    if count > _LARGEST_OPENING:
+        # So many show the trends wherever they lie.
+        return np.resize(space.sample(count, rng), (count, len(space)))
     unit = 0.5 + OPENING_LEVEL * rng.choice([-1, 1], (200 + 2 * count, len(space)))
     unit += rng.uniform(-0.1, 0.1, unit.shape)
     unit = np.where(space.numeric, unit, rng.random(unit.shape))

@@ -15,8 +15,8 @@ from plal.recommender.space import Space
 TREND = (0.8, 0.5)
 CURVES = (0.12, 0.9)
 PRODUCTS = (0.12, 0.9)
-REMAINDER = (0.4, 1.1)
-ROUGHNESS = (1.0, 0.6)
+REMAINDER = (0.45, 1.1)
+ROUGHNESS = (1.05, 0.7)
 BLOCK = (0.35, 0.8)
 RELATED_NOISE = (1.0, 0.4)
 RELEVANCE_SD = 0.7

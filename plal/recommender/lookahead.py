@@ -12,6 +12,7 @@ ANSWERS = (90, 60)
 """How many recipes may turn out best: those that look good, and those that might be."""
 OPTIONS = (28, 8, 2)
 """How many recipes may be made: good ones, hopeful ones and scattered ones."""
+_MOST_SETTLED = 100
 
 
 class _Outlook:
@@ -50,7 +51,8 @@ class _Outlook:
 def most_informative(belief: Belief, found: Candidates, settled: Floats, count: int) -> Floats:
     """`count` recipes, chosen one by one, to make beside the `settled` ones."""
     space, rng = belief.space, belief.rng(3)
-    wanted = max(1, -(-count // 12))
+    wanted = min(1 + count // 12, 4)
+    settled = settled[-_MOST_SETTLED:]
     options = np.concatenate(
         [
             spread_out(space, found.points, found.loss, wanted * OPTIONS[0], 0.04),

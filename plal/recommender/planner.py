@@ -21,7 +21,7 @@ from plal.recommender.effects import main_effects
 from plal.recommender.history import History, Labels
 from plal.recommender.space import Space
 
-LARGEST_BATCH = 1000
+LARGEST_BATCH = 5000
 _FEWEST_READINGS = 3
 """With fewer, a model would only echo its prior."""
 
@@ -50,7 +50,8 @@ class Planner:
 
         Each keyword is one value for all rows, or one for each. Without `batch` the call is one
         batch, without `day` each batch is a day, and without `block` the block goes on. `failed`
-        marks recipes that gave no usable product; do not tell samples lost to equipment faults.
+        marks recipes that gave no usable product; a sample lost to an equipment fault is told
+        with NaN outputs, which only ends its being pending, or else not at all.
         """
         self._history.append(results, batch, day, block, failed)
         self._forget()

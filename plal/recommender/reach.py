@@ -9,10 +9,17 @@ from plal.recommender.candidates import Candidates, spread_out
 
 _WORLDS = 400
 _WITNESSES = 120
+_PLAINLY_POSSIBLE = 0.15
 
 
 def chance_reachable(belief: Belief, found: Candidates) -> float:
-    """The share of plausible worlds in which some recipe is within every tolerance."""
+    """The share of plausible worlds in which some recipe is within every tolerance.
+
+    Where one recipe already has a fair chance, that lower bound is all that callers need.
+    """
+    at_best = float(belief.chances(found.best[None])[0])
+    if at_best > _PLAINLY_POSSIBLE:
+        return at_best
     rng = belief.rng(6)
     hopeful = spread_out(belief.space, found.points, found.hopeful_loss, _WITNESSES, 0.05)
     points = found.points[np.union1d(hopeful, np.argsort(found.loss)[:20])]
@@ -20,6 +27,15 @@ def chance_reachable(belief: Belief, found: Candidates) -> float:
     for goal in belief.goals:
         worst = np.maximum(worst, goal.excess(goal.surface.worlds(points, _WORLDS, rng)))
     return float((worst.min(axis=1) <= 0).mean())
+
+
+def long_shots(belief: Belief, found: Candidates, count: int) -> Floats:
+    """The recipes that need the least luck to be on target, well apart."""
+    luck = np.zeros(len(found.points))
+    for goal in belief.goals:
+        mean, variance = goal.surface.moments(found.points)
+        luck += (np.maximum(goal.excess(mean), 0) * goal.tolerance) ** 2 / variance
+    return found.points[spread_out(belief.space, found.points, luck, count, apart=0.3)]
 
 
 def bound_to_widen(belief: Belief, point: Floats) -> Bound | None:

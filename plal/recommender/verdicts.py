@@ -12,9 +12,14 @@ from plal.recommender.candidates import Candidates
 from plal.recommender.confirmation import BATCHES, CERTAINTY, REPLICATES
 from plal.recommender.goals import Goal
 from plal.recommender.reach import bound_to_widen, chance_reachable
+from plal.recommender.survey import gaps
 
-HOPELESS = 0.03
-"""The chance that any recipe meets the target, under which it is called unreachable."""
+_FEWEST_TO_GIVE_UP = 16
+HOPELESS = ((_FEWEST_TO_GIVE_UP, 20, 24), (0.005, 0.05, 0.1))
+"""By samples made: the chance that any recipe meets the target, under which it is unreachable.
+
+Early on the model is surer than it should be, since it cannot yet know how rough the process is.
+"""
 _FEWEST_TO_JUDGE_NOISE = 8
 _MOST_SAMPLES_QUOTED = 5000
 
@@ -36,10 +41,9 @@ def not_met(belief: Belief, found: Candidates | None, left: int) -> Verdict:
         reason = opening + "There are too few measurements to go on yet."
         return Verdict(status="searching", reason=reason, budget_exhausted=exhausted)
     chance = float(belief.chances(found.best[None])[0])
-    if chance < 0.05 and _looked_hard_enough(belief, found.best):
-        reachable = chance_reachable(belief, found)
-        if reachable < HOPELESS:
-            return _unreachable(belief, found.best, exhausted)
+    hopeless = np.interp(len(belief.rows), *HOPELESS)
+    if chance_reachable(belief, found) < hopeless and _looked_hard_enough(belief, found.best):
+        return _unreachable(belief, found.best, exhausted)
     notices = [
         f"'{name}' has a goal but no measurements, so the target cannot be confirmed."
         for name in belief.unmeasured_goals
@@ -63,12 +67,16 @@ def not_met(belief: Belief, found: Candidates | None, left: int) -> Verdict:
 
 
 def _looked_hard_enough(belief: Belief, nearest: Floats) -> bool:
-    """The model alone may not rule a target out: the nearest miss must have been seen too."""
+    """The model alone cannot rule a target out: samples must show the nearest miss and gaps."""
     in_block = belief.rows.block == belief.block
     sound = np.logical_or.reduce([belief.sound(goal.name) for goal in belief.goals])
     distance = belief.space.distances(nearest[None], belief.rows.points[sound & in_block])
-    enough = sound.sum() >= max(12, 3 * len(belief.space))
-    return bool(enough and (distance < 0.2 * math.sqrt(len(belief.space))).sum() >= 2)
+    return bool(
+        sound.sum() >= max(_FEWEST_TO_GIVE_UP, 2 * len(belief.space))
+        and (distance < 0.25 * math.sqrt(len(belief.space))).any()
+        and not len(belief.leads())
+        and not len(gaps(belief, nearest[None], 1))
+    )
 
 
 def _unreachable(belief: Belief, point: Floats, exhausted: bool) -> Verdict:

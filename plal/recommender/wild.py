@@ -14,6 +14,7 @@ from plal.recommender.surface import Surface
 _FEWEST_READINGS = 7
 _SUSPECT_SDS = 3.5
 _WILD_SDS = 4.5
+_NEXT_DOOR = 0.1
 _WILD_SHARE = 0.005
 """The prior chance that a reading is wild."""
 
@@ -23,6 +24,8 @@ class Fit:
     surface: Surface
     wild: Mask
     """For each row given."""
+    leads: Mask
+    """Readings that would be wild, had they not landed near the goal. They await a repeat."""
 
 
 def fit_without_wild(
@@ -37,7 +40,7 @@ def fit_without_wild(
         return Surface.fit(space, rows[kept], values[kept], output, block, rng)
 
     surface = fit(measured)
-    wild = np.zeros(len(rows), dtype=bool)
+    wild, leads = np.zeros((2, len(rows)), dtype=bool)
     own = rows.block != RELATED
     for _ in range(3):
         kept = measured & ~wild
@@ -53,11 +56,24 @@ def fit_without_wild(
         without = fit(kept & ~suspects)
         confirmed = suspects.copy()
         confirmed[suspects] = _is_wild(without, rows[suspects], values[suspects], block)
+        for row in np.flatnonzero(confirmed):
+            distance = space.distances(rows.points[[row]], rows.points[kept & own])
+            if (distance < _NEXT_DOOR).sum() == 1:
+                leads[row] = _is_lead(without, rows.points[row], values[row], output)
+        confirmed &= ~leads
         if not confirmed.any():
             break
         wild |= confirmed
         surface = without if (confirmed == suspects).all() else fit(measured & ~wild)
-    return Fit(surface, wild)
+    return Fit(surface, wild, leads)
+
+
+def _is_lead(surface: Surface, point: Floats, value: float, output: Output) -> bool:
+    """A lone surprise that lands near the goal may be a discovery, so it stands until retried."""
+    low, high = (surface.scale.forward(limit) for limit in output.band)
+    expected, seen = surface.moments(point[None])[0][0], surface.scale.forward(value)
+    shortfall = max(low - expected, expected - high)
+    return bool(shortfall > 0 and max(low - seen, seen - high) < 0.5 * shortfall)
 
 
 def _is_wild(surface: Surface, rows: Rows, values: Floats, block: int) -> Mask:

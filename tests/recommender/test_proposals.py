@@ -207,3 +207,11 @@ def test_misleading_data_are_overruled(bench):
     bench.run(planner)
     assert planner.verdict().status == "met"
     assert bench.on_target(planner)
+
+
+def test_hundreds_of_recipes_can_be_asked_for_at_once(bench):
+    planner = bench.planner()
+    recipes = planner.ask(300)
+    assert len(recipes.drop_duplicates()) == 300
+    planner.tell(bench.measure(recipes[:20]))
+    assert len(planner.ask(50)) == 50

@@ -120,3 +120,22 @@ def test_the_magnesium_rows_do_not_support_sixty_nanometres(bench, shared):
     assert planner.verdict().status != "met"
     assert planner.best().predicted["size"].mean_low > 66
     assert planner.wild_readings() == []
+
+
+def test_a_lone_hit_on_a_narrow_peak_is_followed_up_and_not_written_off(bench):
+    planner = bench.planner(outputs={"size": {"target": 400, "tolerance": "10%"}})
+    planner.tell(bench.table(30).assign(size=100 + bench.rng.normal(0, 3, 30)))
+    hit = bench.repeats(1).assign(size=390)
+    planner.tell(hit)
+    assert planner.wild_readings() == []
+    assert planner.verdict().status == "searching"
+    assert hit[list(bench.parameters)].to_dict("records")[0] in planner.ask().to_dict("records")
+    planner.tell(bench.repeats(2).assign(size=[99, 102]))
+    assert [wild.value for wild in planner.wild_readings()] == [390]
+
+
+def test_unreachable_waits_until_the_gaps_have_been_looked_at(bench):
+    planner = bench.planner(outputs={"absorbance": {"target": 30, "tolerance": "10%"}})
+    made = bench.run(planner)
+    assert planner.verdict().status == "unreachable"
+    assert ((made["fluence"] < 4) & (made["time"] < 15)).sum() >= 2
