@@ -36,9 +36,9 @@ def show(
     from plal.operations.refreshing import refresh
 
     with opened(folder, dry_run) as (campaign, rig):
-        refresh(campaign, rig)
+        found = find_sample(refresh(campaign, rig).model.samples, sample)
         with campaign.read() as ledger:
-            details = sample_details(ledger, find_sample(ledger.samples(), sample))
+            details = sample_details(ledger, found)
     if as_json:
         print_json(details.as_json())
         return
@@ -65,9 +65,8 @@ def export(
     from plal.operations.refreshing import refresh
 
     with opened(folder, dry_run) as (campaign, rig):
-        refresh(campaign, rig)
-        with campaign.read() as ledger:
-            headings, rows = sample_table(ledger.spec, ledger.samples(), simulated=dry_run)
+        model = refresh(campaign, rig).model
+    headings, rows = sample_table(model.spec, model.samples, simulated=dry_run)
     if output or not as_json:
         write_table(rows, output or sys.stdout, headings=headings)
     if as_json:

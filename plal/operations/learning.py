@@ -60,6 +60,8 @@ class Model:
     spec: CampaignSpec
     training: Training
     findings: Findings
+    samples: list[Sample]
+    """All of the campaign's, as they were when the training data were read."""
     fitted: "Planner | None" = None
 
     def planner(self) -> "Planner":
@@ -85,14 +87,16 @@ def retrain(campaign: Campaign) -> Model:
     snapshot = training.model_dump_json()
     fingerprint = hashlib.sha256(f"{revision} {snapshot}".encode()).hexdigest()
     if latest and latest[0].fingerprint == fingerprint:
-        return Model(latest[0].id, spec, training, Findings.model_validate(latest[0].findings))
+        return Model(
+            latest[0].id, spec, training, Findings.model_validate(latest[0].findings), samples
+        )
     planner = fit_planner(spec, training)
     findings = _findings(planner, training)
     with campaign.write() as ledger:
         # Another process may have fitted the very same model meanwhile.
         for latest_now in load_versions(ledger.connection, PLANNER, newest=1):
             if latest_now.fingerprint == fingerprint:
-                return Model(latest_now.id, spec, training, findings, planner)
+                return Model(latest_now.id, spec, training, findings, samples, planner)
         version = add_version(
             ledger.connection,
             family=PLANNER,
@@ -105,7 +109,7 @@ def retrain(campaign: Campaign) -> Model:
         )
     if samples and not any(sample.is_open for sample in samples):
         campaign.database.back_up(campaign.side.backups, samples[-1].batch)
-    return Model(version, spec, training, findings, planner)
+    return Model(version, spec, training, findings, samples, planner)
 
 
 def library_versions(*libraries: str) -> dict[str, str]:
@@ -129,12 +133,12 @@ def _observations(
     observations = []
     for sample in made:
         lot = sample.fact("lot") or lot
-        failed = sample.state is State.FAILED
+        failed, recipe = sample.state is State.FAILED, sample.recipe
         batch = f"{sample.batch}.{sample.fact('batch') or sample.fact('date') or ''}"
         observations.append(
             Observation(
                 sample=sample.name,
-                recipe={name: sample.recipe[name] for name in ledger.spec.parameters},
+                recipe={name: recipe[name] for name in ledger.spec.parameters},
                 values={} if failed else sample.values,
                 batch=batch if sample.purpose == "import" else str(sample.batch),
                 # A dry run makes weeks of samples in a moment, and must not depend on the clock.

@@ -21,12 +21,11 @@ def plan_batch(
     Empty once there is a verdict or the budget is spent.
     """
     while True:
-        with campaign.read() as ledger:
-            samples, revision = ledger.samples(), ledger.revision
+        model = retrain(campaign)
+        samples = model.samples
         still_open = [sample for sample in samples if sample.is_open]
         if still_open and not another:
             return still_open
-        model = retrain(campaign)
         room = model.spec.max_samples - sum(sample.spends_budget for sample in samples)
         if model.findings.verdict.status != "searching" or room <= 0:
             return still_open
@@ -34,7 +33,7 @@ def plan_batch(
         refuse_what_the_rig_cannot_do(rig, model.spec, [one.recipe for one in proposals])
         with campaign.write() as ledger:
             # Proposing is too slow to do under the lock, so see that nobody got there first.
-            if ledger.revision != revision or len(ledger.samples()) != len(samples):
+            if ledger.spec != model.spec or len(ledger.samples()) != len(samples):
                 continue
             recipes = [(one.recipe, one.model_dump(exclude={"recipe"})) for one in proposals]
             return still_open + ledger.add_batch("search", recipes, model_version=model.version)

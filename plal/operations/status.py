@@ -87,8 +87,8 @@ class Survey:
 def survey(campaign: Campaign, rig: RigSpec) -> Survey:
     inbox, model = refresh(campaign, rig)
     side, findings, running = campaign.side, model.findings, is_running(campaign.side)
+    spec, samples = model.spec, model.samples
     with campaign.read() as ledger:
-        spec, samples = ledger.spec, ledger.samples()
         waiting = waiting_for_a_person(ledger, samples, inbox)
     states = Counter(sample.state for sample in samples)
     still_open = [sample for sample in samples if sample.is_open]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from datetime import UTC, date, datetime, time
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, Table, or_, select
+from sqlalchemy import ColumnElement, Connection, Table, or_, select
 
 from plal.campaign.samples import Sample, State
 from plal.store import schema
@@ -23,30 +23,37 @@ def load_samples(connection: Connection, ids: Collection[int] | None = None) -> 
     converter = Converter(connection)
     samples = {sample.id: sample for sample in _planned(connection, converter, asked)}
 
-    def rows_of(table: Table, query: Select[Any]) -> Iterable[tuple[Sample, Row[Any]]]:
+    def rows(table: Table, columns: str, *wanted: ColumnElement[bool]) -> list[Any]:
+        """Callers unpack these by position, which is several times quicker than by name."""
+        query = select(table.c.sample_id, *table.c[tuple(columns.split())]).where(*wanted)
         if asked is not None:
             query = query.where(table.c.sample_id.in_(asked))
-        for row in connection.execute(query.order_by(table.c.id)):
-            if row.sample_id in samples:
-                yield samples[row.sample_id], row
+        return [
+            row for row in connection.execute(query.order_by(table.c.id)).all() if row[0] in samples
+        ]
 
-    for sample, change in rows_of(schema.state_changes, select(schema.state_changes)):
-        sample.state, sample.step, sample.state_reason = (
-            State(change.state),
-            change.step,
-            change.why,
-        )
-        if change.state == State.FIRING:
-            sample.made_at, sample.revision = change.at, change.revision_id
-    for sample, delivery in rows_of(schema.deliveries, select(schema.deliveries)):
-        sample.delivered = converter.recipe(delivery.settings, delivery.revision_id)
-        sample.beam_seconds = delivery.beam_seconds
-    standing = _not_withdrawn(select(schema.amendments), schema.amendments)
-    for sample, amendment in rows_of(schema.amendments, standing):
-        _apply(sample, amendment, converter)
-    current = select(schema.results).where(is_latest_for(schema.results.c.sample_id))
-    for sample, row in rows_of(schema.results, current):
-        sample.results = row.results
+    changes, amendments, results = schema.state_changes, schema.amendments, schema.results
+    for id_, state, step, why in rows(
+        changes, "state step why", is_latest_for(changes.c.sample_id)
+    ):
+        samples[id_].state, samples[id_].step, samples[id_].state_reason = State(state), step, why
+    for id_, at, revision in rows(changes, "at revision_id", changes.c.state == "firing"):
+        samples[id_].made_at, samples[id_].revision = at, revision
+    for id_, settings, seconds, revision in rows(
+        schema.deliveries, "settings beam_seconds revision_id"
+    ):
+        samples[id_].delivered = converter.recipe(settings, revision)
+        samples[id_].beam_seconds = seconds
+    for id_, topic, name, value, revision, import_id in rows(
+        amendments, "topic name value revision_id import_id", _not_withdrawn(amendments)
+    ):
+        if topic in ("setting", "value"):
+            name, value = converter.entry(name, value, revision)
+        samples[id_].facts[topic, name] = value
+        if import_id is not None:
+            samples[id_].imported_facts[topic, name] = value
+    for id_, latest in rows(results, "results", is_latest_for(results.c.sample_id)):
+        samples[id_].results = latest
     _place_in_blocks(connection, samples.values())
     return [sample for sample in samples.values() if ids is None or sample.id in ids]
 
@@ -57,48 +64,37 @@ def last_fired(connection: Connection) -> Sample | None:
     return next(iter(load_samples(connection, set(connection.scalars(newest.limit(1))))), None)
 
 
-def _not_withdrawn(query: Select[Any], table: Table) -> Select[Any]:
+def _not_withdrawn(table: Table) -> ColumnElement[bool]:
     withdrawn = select(schema.withdrawals.c.import_id)
-    return query.where(or_(table.c.import_id.is_(None), table.c.import_id.not_in(withdrawn)))
+    return or_(table.c.import_id.is_(None), table.c.import_id.not_in(withdrawn))
 
 
 def _planned(
     connection: Connection, converter: Converter, ids: Collection[int] | None
 ) -> Iterable[Sample]:
     samples, batches = schema.samples, schema.batches
-    query = select(samples, batches.c.number, batches.c.purpose, batches.c.revision_id)
-    query = _not_withdrawn(query.join(batches), batches).order_by(samples.c.id)
+    query = select(
+        *samples.c["id", "label", "at", "requested", "proposal"],
+        *batches.c["number", "purpose", "revision_id"],
+    )
+    query = query.join_from(samples, batches).where(_not_withdrawn(batches)).order_by(samples.c.id)
     if ids is not None:
         query = query.where(samples.c.id.in_(ids))
-    for row in connection.execute(query):
-        yield Sample(
-            id=row.id,
-            label=row.label,
-            batch=row.number,
-            purpose=row.purpose,
-            revision=row.revision_id,
-            planned_at=row.at,
-            requested=converter.recipe(row.requested, row.revision_id),
-            proposal=row.proposal,
-        )
-
-
-def _apply(sample: Sample, amendment: Row[Any], converter: Converter) -> None:
-    topic, name, value = amendment.topic, amendment.name, amendment.value
-    if topic in ("setting", "value"):
-        name, value = converter.entry(name, value, amendment.revision_id)
-    sample.facts[topic, name] = value
-    if amendment.import_id is not None:
-        sample.imported_facts[topic, name] = value
+    for id_, label, at, requested, proposal, batch, purpose, revision in connection.execute(
+        query
+    ).all():
+        recipe = converter.recipe(requested, revision)
+        yield Sample(id_, label, batch, purpose, revision, at, recipe, proposal)
 
 
 def _place_in_blocks(connection: Connection, samples: Iterable[Sample]) -> None:
-    blocks = load_blocks(connection)
+    if not (blocks := load_blocks(connection)):
+        return
     starts = [block.starts for block in blocks]
     for sample in samples:
         made = sample.made_at or datetime.now(UTC)
         # What is entered today may have been made long ago.
-        if starts and (day := sample.fact("date")):
+        if day := sample.fact("date"):
             made = min(
                 made, datetime.combine(date.fromisoformat(day), time.max, made.astimezone().tzinfo)
             )

@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import from_json
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 
 from plal.store.backend import LOCK_TIMEOUT_MS
@@ -43,7 +44,9 @@ class Sqlite:
         """SQLite always continues from the highest ID."""
 
     def _engine(self, *pragmas: str) -> Engine:
-        engine = create_engine(URL.create("sqlite", database=str(self._path)))
+        engine = create_engine(
+            URL.create("sqlite", database=str(self._path)), json_deserializer=from_json
+        )
 
         @event.listens_for(engine, "connect")
         def configure(connection: sqlite3.Connection, _: Any) -> None:
