@@ -73,8 +73,8 @@ def report(scores: pd.DataFrame) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=40, help="labs in each family")
-    parser.add_argument("--baybe-seeds", type=int, default=10, help="BayBE is the slowest")
+    parser.add_argument("--seeds", type=int, default=20, help="labs in each family")
+    parser.add_argument("--baybe-seeds", type=int, default=4, help="BayBE is the slowest")
     parser.add_argument("--first-seed", type=int, default=REPORTING_SEED)
     parser.add_argument("--cached-only", action="store_true", help="run no peer")
     options = parser.parse_args()

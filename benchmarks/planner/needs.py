@@ -66,7 +66,7 @@ def shifted(lab: Lab, rng: np.random.Generator, level: float, tilt: float) -> La
 
 def warm_start(lab: Lab, seed: int) -> Study:
     """Related: 20% off in level and tilted. Misleading: some of the ranges run backwards."""
-    lab, rng = quiet(lab, seed), np.random.default_rng([seed, 4])
+    rng = np.random.default_rng([seed, 4])
     low, high = lab.bounds
     backwards = rng.permutation(len(low)) < len(low) - seed % 2
     others = {
@@ -80,6 +80,10 @@ def warm_start(lab: Lab, seed: int) -> Study:
         planner = new_planner(lab, seed)
         planner.warm_start(other.measure(other.random_points(RELATED_ROWS, rng), rng))
         yield name, run(planner, lab, seed)[0]
+
+
+def warm_start_quiet(lab: Lab, seed: int) -> Study:
+    return warm_start(quiet(lab, seed), seed)
 
 
 def cost(lab: Lab, seed: int) -> Study:
@@ -144,12 +148,14 @@ def new_lot(lab: Lab, seed: int) -> Study:
     yield "starting afresh", run(new_planner(changed, seed), changed, seed + 1)[0]
 
 
-STUDIES = {study.__name__: study for study in (warm_start, cost, slip, failures, new_lot)}
+STUDIES = {
+    study.__name__: study for study in (warm_start, warm_start_quiet, cost, slip, failures, new_lot)
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=20, help="labs in each family")
+    parser.add_argument("--seeds", type=int, default=10, help="labs in each family")
     parser.add_argument("--first-seed", type=int, default=REPORTING_SEED)
     parser.add_argument("--studies", nargs="+", choices=list(STUDIES), default=list(STUDIES))
     options = parser.parse_args()

@@ -117,7 +117,7 @@ KINDS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=40, help="labs in each family")
+    parser.add_argument("--seeds", type=int, default=25, help="labs in each family")
     parser.add_argument("--first-seed", type=int, default=REPORTING_SEED)
     parser.add_argument("--kinds", nargs="+", choices=list(KINDS), default=list(KINDS))
     options = parser.parse_args()

@@ -15,7 +15,7 @@ _PLAINLY_POSSIBLE = 0.15
 def chance_reachable(belief: Belief, found: Candidates) -> float:
     """The share of plausible worlds in which some recipe is within every tolerance.
 
-    Where one recipe already has a fair chance, that lower bound is all that callers need.
+    Where the target is plainly possible, it is only a lower bound, which is all that callers need.
     """
     at_best = float(belief.chances(found.best[None])[0])
     if at_best > _PLAINLY_POSSIBLE:
@@ -23,6 +23,10 @@ def chance_reachable(belief: Belief, found: Candidates) -> float:
     rng = belief.rng(6)
     hopeful = spread_out(belief.space, found.points, found.hopeful_loss, _WITNESSES, 0.05)
     points = found.points[np.union1d(hopeful, np.argsort(found.loss)[:20])]
+    means = [goal.excess(goal.surface.moments(points)[0]) for goal in belief.goals]
+    if np.max(means, axis=0).min() <= 0:
+        # With a narrow band, these few points would miss it in most worlds that hold a way in.
+        return _PLAINLY_POSSIBLE
     worst = np.full((_WORLDS, len(points)), -np.inf)
     for goal in belief.goals:
         worst = np.maximum(worst, goal.excess(goal.surface.worlds(points, _WORLDS, rng)))
