@@ -1,7 +1,10 @@
 """Numbers, recipes and goals in words, the same wherever they are shown."""
 
+from collections.abc import Sequence
+
 from plal.campaign.quantities import Output, Recipe, Setting
 from plal.campaign.spec import CampaignSpec
+from plal.campaign.units import unit_spelt
 
 
 def figure(value: float) -> str:
@@ -29,10 +32,15 @@ def recipe_in_words(spec: CampaignSpec, recipe: Recipe) -> str:
 
 
 def conditions_in_words(spec: CampaignSpec) -> str:
-    return ", ".join(
-        f"{name.replace('_', ' ')} {value if isinstance(value, bool) else setting(value)}"
-        for name, value in spec.conditions.items()
-    )
+    return ", ".join(_condition(name, value) for name, value in spec.conditions.items())
+
+
+def _condition(name: str, value: bool | Setting) -> str:
+    """A unit at the end of the name, as in pulse_width_ns, goes after the number."""
+    *words, last = name.split("_")
+    if words and isinstance(value, float) and (unit := unit_spelt(last)):
+        return f"{' '.join(words)} {setting(value)} {unit}"
+    return f"{' '.join([*words, last])} {value if isinstance(value, bool) else setting(value)}"
 
 
 def values_in_words(spec: CampaignSpec, values: dict[str, float]) -> str:
@@ -58,6 +66,10 @@ def goal_in_words(output: Output) -> str:
     if output.min is None:
         return with_unit(f"at most {high:g}", output.unit)
     return with_unit(f"{low:g} to {high:g}", output.unit)
+
+
+def listed(names: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def count(number: int, noun: str) -> str:

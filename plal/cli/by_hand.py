@@ -1,15 +1,10 @@
 """Commands that plan samples for a person to make."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from plal.cli.common import AsJson, DryRunSide, Folder, opened, pairs, print_json
-
-if TYPE_CHECKING:
-    from plal.campaign.samples import Sample
-    from plal.campaign.spec import CampaignSpec
 
 
 def suggest(
@@ -24,7 +19,7 @@ def suggest(
     as_json: AsJson = False,
 ) -> None:
     """Plan a batch and write its worksheet. Asking again shows the same open batch."""
-    from plal.cli.showing import plain_console, show_status
+    from plal.cli.showing import plain_console, show_batch, show_status
     from plal.operations.planning import plan_batch
     from plal.operations.refreshing import refresh
     from plal.operations.status import survey
@@ -43,7 +38,7 @@ def suggest(
         ]
         print_json({"verdict": status.verdict, "samples": samples, "worksheet": worksheet})
     elif batch:
-        _show_batch(spec, batch)
+        show_batch(plain_console(), spec, batch)
         print(f"Worksheet: {worksheet}\nWhen they are measured, ask again for the next batch.")
     else:
         print("Nothing more to plan.\n")
@@ -102,10 +97,3 @@ def make(
             f"Make them with `{campaign.side.command('run')}`, "
             f"or by hand from {worksheet}. `plal status` marks each one pass or fail."
         )
-
-
-def _show_batch(spec: "CampaignSpec", batch: "Sequence[Sample]") -> None:
-    from plal.cli.showing import plain_console, show_grid
-    from plal.report.worksheet import batch_grid
-
-    show_grid(plain_console(), batch_grid(spec, batch))

@@ -14,6 +14,7 @@ from plal.campaign.wording import count, recipe_in_words
 from plal.report.answer import Grid, chances_in_words, headline, outcome_grid
 
 if TYPE_CHECKING:
+    from plal.campaign.samples import Sample
     from plal.operations.status import CampaignStatus
 
 _LINES_SHOWN = 12
@@ -34,6 +35,20 @@ def show_grid(console: Console, grid: Grid) -> None:
     for row in grid.rows:
         table.add_row(*row)
     console.print(Padding(table, (1, 0, 1, 2), expand=False), soft_wrap=False)
+
+
+def show_batch(console: Console, spec: CampaignSpec, samples: "Sequence[Sample]") -> None:
+    """The reasons go below the table, which they would squeeze in a narrow window."""
+    from plal.report.worksheet import batch_grid
+
+    grid = batch_grid(spec, samples)
+    show_grid(console, Grid(grid.headings[:-1], [row[:-1] for row in grid.rows]))
+    by_reason: dict[str, list[str]] = {}
+    for sample in samples:
+        by_reason.setdefault(sample.reason, []).append(sample.name)
+    for reason, names in by_reason.items():
+        console.print(f"{', '.join(names)}: {reason}")
+    console.print()
 
 
 def show_list(console: Console, title: str, lines: Sequence[str]) -> None:

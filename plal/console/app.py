@@ -103,8 +103,11 @@ def _application(desk: Desk) -> Starlette:
 
 async def _stop(request: Request) -> Response:
     # Not in the pool of threads, where it could queue behind slow pages.
-    request_stop(desk_of(request).board.request.folder)
-    return PlainTextResponse("Stop was requested.")
+    board = desk_of(request).board
+    request_stop(board.request.folder)
+    if board.rig.laser.port or board.campaign.side.simulated:
+        return PlainTextResponse("Stop was requested.")
+    return PlainTextResponse("Stop was requested.\nplal cannot switch this laser: do that by hand.")
 
 
 async def _act(request: Request) -> Response:

@@ -28,7 +28,7 @@ from plal.report.pages import Part
 from plal.report.readings import record_figures
 from plal.report.worksheet import batch_grid
 
-RECENT = 60
+RECENT = 100
 """Figures on these pages show this many of the latest samples. The report has them all."""
 
 # A finished page carries its own scripts, and needs nothing from us or from anywhere else.
@@ -138,7 +138,7 @@ def prepare(board: Board, snapshot: Snapshot) -> None:
 
 
 def _page(desk: Desk, snapshot: Snapshot, name: str, **values: Any) -> Response:
-    values |= _values(desk, snapshot) | {"page": name, "user": getpass.getuser()}
+    values |= _values(desk, snapshot) | {"page": name, "recent": RECENT, "user": getpass.getuser()}
     return HTMLResponse(templates().get_template(f"{name}.html").render(values))
 
 

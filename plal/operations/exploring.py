@@ -9,6 +9,7 @@ import pandas as pd
 from plal.campaign.findings import Effect
 from plal.campaign.quantities import Parameter, Setting
 from plal.campaign.samples import Sample
+from plal.campaign.wording import listed
 from plal.operations.learning import Model
 from plal.report.figure import Figure
 from plal.report.landscape import curve, effects_figure, reachable_map, surfaces
@@ -46,16 +47,23 @@ def parameter_effects(model: Model) -> list[Effect]:
 
 def effects_part(model: Model, effects: Sequence[Effect]) -> Part:
     part = Part("Which parameters matter")
+    tied = [list(one.weights) for one in model.spec.constraints if one.min == one.max]
     for output in modelled_goals(model):
         own = [effect for effect in effects if effect.output == output]
-        matter = " and ".join(effect.parameter for effect in own if effect.measurable)
-        others = " or ".join(effect.parameter for effect in own if not effect.measurable)
-        part.paragraphs.append(
-            f"The data show that {output} depends on {matter}. " * bool(matter)
-            + f"Within these ranges, they show no measurable effect of {others} on {output}."
-            * bool(others)
-        )
+        matter = [effect.parameter for effect in own if effect.measurable]
+        free = [one.parameter for one in own if not any(one.parameter in names for names in tied)]
+        others = listed([name for name in free if name not in matter], "or")
+        said = [
+            f"The data show that {output} depends on {listed(matter)}." * bool(matter),
+            f"Within these ranges, there is no measurable effect of {others} on {output}."
+            * bool(others),
+        ]
+        part.paragraphs.append(" ".join(filter(None, said)))
         part.figures.append(effects_figure(model.spec, output, own))
+    part.paragraphs.extend(
+        f"{listed(names)} have a fixed sum, so their effects cannot be told apart."
+        for names in tied
+    )
     return part
 
 

@@ -63,9 +63,10 @@ class CampaignStatus(Frozen):
         states = [f"{number} {state}" for state, number in self.samples.items() if number]
         excluded = f" ({self.excluded} excluded)" if self.excluded else ""
         laser = f" Laser time: {self.laser_minutes:,.0f} min." if self.laser_minutes else ""
+        needed = f", and may need about {self.samples_needed} more" if self.samples_needed else ""
         return (
             f"Samples: {', '.join(states) or 'none yet'}{excluded}. "
-            f"The search has used {self.spent} of its {self.max_samples}.{laser}"
+            f"The search has used {self.spent} of its {self.max_samples}{needed}.{laser}"
         )
 
 

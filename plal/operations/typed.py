@@ -6,7 +6,7 @@ from plal.campaign.errors import PlalError, suggest_from
 from plal.campaign.quantities import Output, Parameter, Recipe, Setting
 from plal.campaign.spec import CampaignSpec
 from plal.campaign.text import squeeze
-from plal.campaign.wording import setting
+from plal.campaign.wording import listed, setting
 from plal.drivers.tables.headings import split_unit
 from plal.drivers.tables.typed import typed_value
 
@@ -51,4 +51,13 @@ def typed_recipe(spec: CampaignSpec, typed: Mapping[str, str], defaults: Recipe)
                     f"{name} = {setting(value)} is outside the campaign's range ({low:g} to "
                     f"{high:g}). Correct it, or widen the range in campaign.toml."
                 )
+    for constraint in spec.constraints:
+        total = sum(weight * float(recipe[name]) for name, weight in constraint.weights.items())
+        rounding = 1e-9 * max(abs(total), 1)
+        too_low = constraint.min is not None and total < constraint.min - rounding
+        if too_low or (constraint.max is not None and total > constraint.max + rounding):
+            raise PlalError(
+                f"That recipe breaks the constraint on {listed(list(constraint.weights))}: their "
+                f"weighted sum would be {total:g}. Change them, or the constraint in campaign.toml."
+            )
     return {name: recipe[name] for name in spec.parameters}

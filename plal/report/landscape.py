@@ -117,7 +117,7 @@ def effects_figure(spec: CampaignSpec, output: str, effects: Sequence[Effect]) -
         return {
             "name": name,
             "x": [effect.mean for effect in chosen],
-            "y": [as_text(_change(effect)) for effect in chosen],
+            "y": [_change(effect) for effect in chosen],
             "error_x": error_bars([(one.mean, one.low, one.high) for one in chosen], colour),
             "mode": "markers",
             "showlegend": True,
@@ -131,9 +131,11 @@ def effects_figure(spec: CampaignSpec, output: str, effects: Sequence[Effect]) -
         ),
     ]
     layout = {
-        "xaxis": axis(f"change in {output}", spec.outputs[output].unit, zeroline=True),
+        "xaxis": axis(
+            f"change in {output}", spec.outputs[output].unit, zeroline=True, rangemode="tozero"
+        ),
         "yaxis": axis("", type="category", autorange="reversed"),
-        "height": 150 + 36 * len(effects),
+        "height": 150 + 52 * len(effects),
     }
     return Figure(
         f"What moves {output}",
@@ -145,7 +147,10 @@ def effects_figure(spec: CampaignSpec, output: str, effects: Sequence[Effect]) -
 
 
 def _change(effect: Effect) -> str:
-    return f"{effect.parameter}, {setting(effect.start)} to {setting(effect.end)}"
+    name, start, end = (
+        as_text(setting(one)) for one in (effect.parameter, effect.start, effect.end)
+    )
+    return f"<b>{name}</b><br>{start}{'<br>' if isinstance(effect.start, str) else ' '}to {end}"
 
 
 def parameter_axis(spec: CampaignSpec, name: str) -> dict[str, Any]:

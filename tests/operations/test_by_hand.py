@@ -188,3 +188,10 @@ def test_a_warm_start_reads_another_campaign_in_our_units(plal, met, tmp_path):
         related = retrain(campaign).training.related
     assert (len(related), related[0]["time"]) == (15, 960)
     assert list(csv.DictReader(io.StringIO(plal("export", other).out))) == []
+
+
+def test_an_order_keeps_to_the_constraints(plal, tmp_path):
+    plal("init", tmp_path, "--example", "lipid")
+    recipe = ["drug=12", "solid_lipid=stearic_acid", "surfactant_amount=0", "solid_amount=96"]
+    assert "constraint" in plal("make", tmp_path, *recipe, "liquid_amount=48", fails=True).err
+    assert len(plal("make", tmp_path, *recipe, "liquid_amount=24", "--json").json["samples"]) == 8
