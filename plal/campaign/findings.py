@@ -82,7 +82,7 @@ class Verdict(Frozen):
     """A sentence or two in plain words."""
     budget_exhausted: bool
     samples_needed: int | None = None
-    """While searching, an estimate of how many more samples `met` will take."""
+    """While searching, an estimate of how many more samples a verdict will take."""
     notices: tuple[str, ...] = ()
     nearest: dict[str, float] = {}
     """When unreachable, the achievable outcome that is nearest to the target."""

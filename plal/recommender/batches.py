@@ -12,12 +12,10 @@ from plal.recommender.candidates import Candidates
 from plal.recommender.confirmation import repeats
 from plal.recommender.designs import opening
 from plal.recommender.lookahead import most_informative
-from plal.recommender.reach import chance_reachable, long_shots
+from plal.recommender.reach import DOUBTFUL, chance_reachable, long_shots
 from plal.recommender.survey import gaps
 
 Role = Literal["plan", "opening", "retry", "confirm", "survey", "learn"]
-DOUBTFUL = 0.15
-"""The chance that the target is reachable, under which the gaps are surveyed."""
 
 
 @dataclass(frozen=True)

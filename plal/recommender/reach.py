@@ -9,7 +9,8 @@ from plal.recommender.candidates import Candidates, spread_out
 
 _WORLDS = 400
 _WITNESSES = 120
-_PLAINLY_POSSIBLE = 0.15
+DOUBTFUL = 0.15
+"""The chance that the target is reachable, under which the gaps are surveyed."""
 
 
 def chance_reachable(belief: Belief, found: Candidates) -> float:
@@ -18,7 +19,7 @@ def chance_reachable(belief: Belief, found: Candidates) -> float:
     Where the target is plainly possible, it is only a lower bound, which is all that callers need.
     """
     at_best = float(belief.chances(found.best[None])[0])
-    if at_best > _PLAINLY_POSSIBLE:
+    if at_best > DOUBTFUL:
         return at_best
     rng = belief.rng(6)
     hopeful = spread_out(belief.space, found.points, found.hopeful_loss, _WITNESSES, 0.05)
@@ -26,7 +27,7 @@ def chance_reachable(belief: Belief, found: Candidates) -> float:
     means = [goal.excess(goal.surface.moments(points)[0]) for goal in belief.goals]
     if np.max(means, axis=0).min() <= 0:
         # With a narrow band, these few points would miss it in most worlds that hold a way in.
-        return _PLAINLY_POSSIBLE
+        return DOUBTFUL
     worst = np.full((_WORLDS, len(points)), -np.inf)
     for goal in belief.goals:
         worst = np.maximum(worst, goal.excess(goal.surface.worlds(points, _WORLDS, rng)))

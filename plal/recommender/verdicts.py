@@ -11,7 +11,7 @@ from plal.recommender.belief import Belief
 from plal.recommender.candidates import Candidates
 from plal.recommender.confirmation import BATCHES, CERTAINTY, REPLICATES
 from plal.recommender.goals import Goal
-from plal.recommender.reach import bound_to_widen, chance_reachable
+from plal.recommender.reach import DOUBTFUL, bound_to_widen, chance_reachable
 from plal.recommender.survey import gaps
 
 _FEWEST_TO_GIVE_UP = 16
@@ -42,7 +42,8 @@ def not_met(belief: Belief, found: Candidates | None, left: int) -> Verdict:
         return Verdict(status="searching", reason=reason, budget_exhausted=exhausted)
     chance = float(belief.chances(found.best[None])[0])
     hopeless = np.interp(len(belief.rows), *HOPELESS)
-    if chance_reachable(belief, found) < hopeless and _looked_hard_enough(belief, found.best):
+    reachable = chance_reachable(belief, found)
+    if reachable < hopeless and _looked_hard_enough(belief, found.best):
         return _unreachable(belief, found.best, exhausted)
     notices = [
         f"'{name}' has a goal but no measurements, so the target cannot be confirmed."
@@ -52,6 +53,9 @@ def not_met(belief: Belief, found: Candidates | None, left: int) -> Verdict:
     if needed is not None and len(belief.rows) >= _FEWEST_TO_JUDGE_NOISE and needed > left:
         notices += _dear_tolerances(belief, left)
     reason = f"{opening}The best recipe so far is {_percent(chance)} likely to be on target."
+    if reachable < DOUBTFUL:
+        reason += " The target looks out of reach, but more samples are needed to show it."
+        needed = None if needed is None else max(_FEWEST_TO_GIVE_UP - len(belief.rows), 8)
     if chance >= CERTAINTY:
         reason += f" It still needs {REPLICATES} replicates over {BATCHES} batches"
         reason += " in this block." if (belief.rows.block != belief.block).any() else "."

@@ -7,12 +7,14 @@ import numpy as np
 
 from plal.campaign.quantities import Output
 from plal.recommender.arrays import Floats, Mask
+from plal.recommender.evidence import Evidence
 from plal.recommender.history import RELATED, Rows
+from plal.recommender.scales import plausible_scales
 from plal.recommender.space import Space
 from plal.recommender.surface import Surface
 
 _FEWEST_READINGS = 7
-_SUSPECT_SDS = 3.5
+_SUSPECT_SDS = 3.3
 _WILD_SDS = 4.5
 _NEXT_DOOR = 0.1
 _WILD_SHARE = 0.005
@@ -47,7 +49,8 @@ def fit_without_wild(
         if (kept & own).sum() < _FEWEST_READINGS:
             break
         surprise = np.zeros(len(rows))
-        surprise[np.flatnonzero(kept)[surface.used]] = surface.surprises()
+        held = np.flatnonzero(kept)[surface.used]
+        surprise[held] = _surprises(surface, rows[held], values[held], output, block)
         surprise *= own
         # A wild reading makes its neighbours look odd too, but far less so.
         suspects = surprise >= max(_SUSPECT_SDS, 0.8 * surprise.max())
@@ -66,6 +69,16 @@ def fit_without_wild(
         wild |= confirmed
         surface = without if (confirmed == suspects).all() else fit(measured & ~wild)
     return Fit(surface, wild, leads)
+
+
+def _surprises(surface: Surface, rows: Rows, values: Floats, output: Output, block: int) -> Floats:
+    """Also on the likeliest scale, since a reading far too low hides by making a linear one win."""
+    scale = plausible_scales(values, output)[0]
+    if scale.knee == surface.scale.knee:
+        return surface.surprises()
+    evidence = Evidence(rows, values, [scale])
+    rescaled = Surface(surface.kernel, surface.weights, scale, evidence, surface.used, block)
+    return np.maximum(surface.surprises(), rescaled.surprises())
 
 
 def _is_lead(surface: Surface, point: Floats, value: float, output: Output) -> bool:
