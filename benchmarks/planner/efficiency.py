@@ -3,7 +3,6 @@
 Peers take minutes, so their scores are cached. Without them installed, only the cache is used.
 """
 
-import argparse
 import json
 import zlib
 from importlib.util import find_spec
@@ -12,8 +11,9 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.planner.contenders import CHECKPOINTS, Plal, factorial_miss, misses
-from benchmarks.planner.families import FAMILIES, REPORTING_SEED, make_lab
+from benchmarks.planner.families import FAMILIES, make_lab
 from benchmarks.planner.labs import Lab
+from benchmarks.planner.options import parser_with_seeds
 
 CACHE = Path(__file__).parents[1] / ".cache" / "planner"
 PEERS = ("BoTorch", "BoTorch, logged inputs", "BayBE")
@@ -72,10 +72,8 @@ def report(scores: pd.DataFrame) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=20, help="labs in each family")
+    parser = parser_with_seeds(__doc__, labs=20)
     parser.add_argument("--baybe-seeds", type=int, default=4, help="BayBE is the slowest")
-    parser.add_argument("--first-seed", type=int, default=REPORTING_SEED)
     parser.add_argument("--cached-only", action="store_true", help="run no peer")
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.seeds)

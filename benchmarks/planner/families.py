@@ -12,10 +12,6 @@ from plal.recommender.arrays import Floats
 
 Ranges = dict[str, tuple[float, float, float | None]]
 
-REPORTING_SEED = 0
-TUNING_SEED = 10_000
-"""Seeds from here up are for tuning, and no published figure uses them."""
-
 _ARBITRARY_RANGES = ((0, 1), (0, 100), (-1, 1), (20, 80), (1, 10), (5, 50), (100, 300), (2, 12))
 
 

@@ -3,7 +3,6 @@
 Each study runs the same labs with and without the thing studied, to `met` or 60 samples.
 """
 
-import argparse
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -13,8 +12,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.planner.contenders import BATCH
-from benchmarks.planner.families import REPORTING_SEED, VIRTUAL, make_lab
+from benchmarks.planner.families import VIRTUAL, make_lab
 from benchmarks.planner.labs import Lab
+from benchmarks.planner.options import parser_with_seeds
 from benchmarks.planner.stopping import quiet
 from plal import Planner
 from plal.recommender.arrays import Floats
@@ -154,9 +154,7 @@ STUDIES = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=10, help="labs in each family")
-    parser.add_argument("--first-seed", type=int, default=REPORTING_SEED)
+    parser = parser_with_seeds(__doc__, labs=10)
     parser.add_argument("--studies", nargs="+", choices=list(STUDIES), default=list(STUDIES))
     options = parser.parse_args()
     for name in options.studies:

@@ -1,14 +1,14 @@
 """How often the verdicts are right, how soon they come, and whether the intervals hold."""
 
-import argparse
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.planner.contenders import BATCH
-from benchmarks.planner.families import FAMILIES, REPORTING_SEED, make_lab
+from benchmarks.planner.families import FAMILIES, make_lab
 from benchmarks.planner.labs import Lab
+from benchmarks.planner.options import parser_with_seeds
 from plal import Planner
 
 
@@ -116,9 +116,7 @@ KINDS = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=25, help="labs in each family")
-    parser.add_argument("--first-seed", type=int, default=REPORTING_SEED)
+    parser = parser_with_seeds(__doc__, labs=25)
     parser.add_argument("--kinds", nargs="+", choices=list(KINDS), default=list(KINDS))
     options = parser.parse_args()
     for kind in options.kinds:

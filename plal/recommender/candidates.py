@@ -10,6 +10,7 @@ from plal.recommender.space import Space
 
 SCATTERED = 200
 RADII = (0.2, 0.12, 0.07, 0.04, 0.025, 0.015, 0.01)
+"""One generation at each, in unit coordinates."""
 PARENTS = 8
 CHILDREN = 50
 _MOST_MADE = 100

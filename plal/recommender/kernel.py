@@ -11,7 +11,8 @@ import numpy as np
 from plal.recommender.arrays import Floats, Ints
 from plal.recommender.space import Space
 
-# Each is log-normal: (median, standard deviation of the logarithm).
+# Each is log-normal: (median, standard deviation of the logarithm). The trend and the block are in
+# units of the readings' spread; the curves, products and remainder are shares of the trend.
 TREND = (0.8, 0.5)
 CURVES = (0.12, 0.9)
 PRODUCTS = (0.12, 0.9)
@@ -36,6 +37,7 @@ KINSHIP = ((-2.5, -1.5, -1.0, -0.7, 0.0, 1.5), (-0.9, 0.0, 0.3, 0.93, 0.99, 0.99
 DAY = ((0.0, 0.8, 1.8, 3.0), (0.0, 0.5, 1.0, 3.0))
 
 _SHARED = 11
+"""Hyperparameters that belong to no one parameter. Each parameter has three more."""
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,11 @@ from plal.recommender.scales import Scale, aim, half_width, plausible_scales
 from plal.recommender.space import Space
 from plal.recommender.tempering import resample, temper
 
-_POPULATION = 96
+POPULATION = 96
+"""Hyperparameter draws that are moved to the posterior. `MEMBERS` of them then predict."""
 MEMBERS = 24
 NOISE = (0.9, 0.8)
+"""Its median in tolerances, and the standard deviation of its logarithm."""
 # Hyperparameters are learnt from this many groups of replicates, and predictions use this many.
 _GROUPS_TO_LEARN_FROM = 100
 _GROUPS_TO_PREDICT_FROM = 1000
@@ -75,7 +77,7 @@ class Surface:
         lesson = most_useful(_GROUPS_TO_LEARN_FROM, scales)
         draws = temper(
             lambda draws: np.logaddexp.reduce(log_likelihood(lesson, draws), axis=1),
-            (_POPULATION, dimensions(space)),
+            (POPULATION, dimensions(space)),
             # More data make a narrower posterior, which takes more stages to reach.
             int(np.clip(len(lesson) / 6, 6, 9)),
             rng,
