@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -17,6 +18,8 @@ pytest_plugins = ["tests.postgres"]
 
 os.environ["DO_NOT_TRACK"] = "1"
 os.environ["PREFECT_SERVER_ANALYTICS_ENABLED"] = "false"
+# Started in the background, pytest would hand its deafness to Ctrl-C on to what the tests start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 # Tests never report to a server that they did not start.
 os.environ.pop("PREFECT_API_URL", None)
 

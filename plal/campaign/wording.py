@@ -38,8 +38,8 @@ def conditions_in_words(spec: CampaignSpec) -> str:
 def _condition(name: str, value: bool | Setting) -> str:
     """A unit at the end of the name, as in pulse_width_ns, goes after the number."""
     *words, last = name.split("_")
-    if words and isinstance(value, float) and (unit := unit_spelt(last)):
-        return f"{' '.join(words)} {setting(value)} {unit}"
+    if words and isinstance(value, float) and unit_spelt(last):
+        return f"{' '.join(words)} {setting(value)} {last}"
     return f"{' '.join([*words, last])} {value if isinstance(value, bool) else setting(value)}"
 
 

@@ -148,7 +148,7 @@ def _show_recommendations(spec: "CampaignSpec", found: "Recommendations", notes:
         console.print(f"Looked up among the measured runs and the predictions of {models}.")
     if found.caution:
         console.print(found.caution, style="bold")
-    shown = spec.model_copy(update={"outputs": found.wish})
+    shown = spec.with_goals(found.wish)
     for number, one in enumerate(found.recipes, 1):
         console.print()
         predicted = {name: one.predicted[name] for name in found.wish}
@@ -162,10 +162,9 @@ def _show_recommendations(spec: "CampaignSpec", found: "Recommendations", notes:
 def _validate(
     folder: Path, wishes: int, method: "Strategy", *, dry_run: bool, as_json: bool
 ) -> None:
-    from plal.cli.showing import plain_console, show_grid
+    from plal.cli.showing import plain_console, show_batch
     from plal.operations.validating import plan_validation
     from plal.operations.worksheet import write_worksheet
-    from plal.report.worksheet import batch_grid
 
     with subjects.refreshed(folder, dry_run) as (campaign, rig):
         batch = plan_validation(campaign, rig, wishes, method)
@@ -176,7 +175,7 @@ def _validate(
         samples = [{"sample": one.name, "recipe": one.recipe, **one.proposal} for one in batch]
         print_json({"samples": samples, "worksheet": worksheet})
         return
-    show_grid(plain_console(), batch_grid(spec, batch))
+    show_batch(plain_console(), spec, batch)
     print(
         f"Make them with `{campaign.side.command('run')}`, or by hand from {worksheet}. "
         f"`{campaign.side.command('models')}` then shows asked against got."

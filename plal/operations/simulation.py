@@ -9,6 +9,7 @@ from plal.campaign.models import Frozen
 from plal.campaign.quantities import Recipe
 from plal.campaign.samples import State
 from plal.campaign.spec import CampaignSpec
+from plal.drivers.tables.files import write_atomically
 from plal.operations.campaign import peek_at_real_samples
 from plal.operations.folder import Side, load_spec
 from plal.operations.places import place_of_database
@@ -64,9 +65,7 @@ def choose_twin(folder: Path, model: TwinModel | None = None) -> TwinSource:
 def save_twin(folder: Path, source: TwinSource) -> None:
     path = _twin_file(folder)
     path.parent.mkdir(exist_ok=True)
-    partial = path.with_suffix(".partial")
-    partial.write_text(source.model_dump_json(), encoding="utf-8")
-    partial.replace(path)
+    write_atomically(path, source.model_dump_json().encode())
 
 
 def virtual_lab(folder: Path) -> "VirtualLab":

@@ -113,7 +113,10 @@ def _size_rows(
         sizes, shares = _number_distribution(
             means["number_mean_nm"] * factor, variance, wanted.get("fwhm_nm", 0) * factor
         )
-        arrays = [f"{size:.4g}" for size in sizes.tolist()] + [f"{s:.2f}" for s in shares.tolist()]
+        # The classes of a narrow peak are too close together for the instrument's four figures.
+        figures = 9 if "fwhm_nm" in wanted else 4
+        arrays = [f"{size:.{figures}g}" for size in sizes.tolist()]
+        arrays += [f"{share:.2f}" for share in shares.tolist()]
         rows.append(("Size", {field: mean * factor for field, mean in means.items()}, arrays))
     return rows
 
