@@ -20,7 +20,7 @@ from plal.operations.running import RunRequest
 from plal.operations.stopping import StopRequests, request_stop
 
 _REQUEST = TypeAdapter(RunRequest)
-_DRY_RUN_PACE_S = 0.3
+_DRY_RUN_PACE_S = 0.9
 _PATIENCE_S = 30
 
 
