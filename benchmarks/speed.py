@@ -1,4 +1,4 @@
-"""Times every command and public function on synthetic campaigns of 80, 800 and 8,000 samples.
+"""Times every command and public function on synthetic campaigns of 40 to 8,000 samples.
 
 python -m benchmarks.speed [--sizes 80 800] [--baybe-python PATH]
 """
@@ -183,16 +183,16 @@ def measure(samples: int, baybe_python: str | None) -> dict[str, float]:
             for name, seconds in group:
                 print(f"{samples}: {name} {seconds:.3f}", file=sys.stderr)
                 times[name] = seconds
-        return times | (dict(crowded_inbox(folder)) if samples <= 80 else {})
+        return times | (dict(crowded_inbox(folder)) if samples == 80 else {})
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[80, 800, 8000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[40, 80, 800, 2000, 8000])
     parser.add_argument("--baybe-python", help="a Python that has BayBE installed")
     options = parser.parse_args()
     columns = {size: measure(size, options.baybe_python) for size in options.sizes}
-    print(pd.DataFrame(columns).round(3).to_string(na_rep=""))
+    print(pd.DataFrame(columns).round(4).to_string(na_rep=""))
 
 
 if __name__ == "__main__":

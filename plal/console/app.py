@@ -1,7 +1,6 @@
 """The console's routes, and serving them on loopback."""
 
 import secrets
-import socket
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -24,6 +23,7 @@ from plal.console.actions import ACTIONS, Form
 from plal.console.board import Board
 from plal.console.desk import Desk, desk_of
 from plal.console.runs import Runs
+from plal.flows.loopback import listen_on_loopback
 from plal.operations.campaign import open_campaign
 from plal.operations.running import RunRequest
 from plal.operations.stopping import request_stop
@@ -50,7 +50,7 @@ class Console:
 def open_console(request: RunRequest, port: int = 0) -> Iterator[Console]:
     side, _ = request.checked()
     try:
-        listener = socket.create_server(("127.0.0.1", port))
+        listener = listen_on_loopback(port)
     except OSError as error:
         raise PlalError(f"Port {port} cannot be used ({error.strerror}). Choose another.") from None
     with (

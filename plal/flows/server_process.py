@@ -1,16 +1,16 @@
 """The Prefect server, as a child process that never outlives its parent."""
 
 import os
-import socket
 import sys
 
 from plal.flows.lifetime import when_process_ends
+from plal.flows.loopback import listen_on_loopback
 
 
 def main(parent_id: int) -> None:
     when_process_ends(parent_id, lambda: os._exit(0))
     # Listening at once tells the parent the port, so that both can load Prefect side by side.
-    listener = socket.create_server(("127.0.0.1", 0))
+    listener = listen_on_loopback()
     address = f"http://127.0.0.1:{listener.getsockname()[1]}"
     print(address, flush=True)
     sys.stdout = sys.stderr
