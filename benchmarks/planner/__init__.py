@@ -1,1 +1,1 @@
-"""The planner on virtual labs, beside its peers. docs/figures/planner.md says how to run it."""
+"""The planner on virtual labs, beside its peers. docs/figures.md says how to run it."""

@@ -1,1 +1,1 @@
-"""The beam and the data under faults. docs/figures/safety.md says how to run these."""
+"""The beam and the data under faults. docs/figures.md says how to run these."""

@@ -77,7 +77,9 @@ def run_command() -> None:
 
 def main() -> None:
     # Loading libraries makes many objects and no garbage, so looking for it often is wasted time.
-    gc.set_threshold(200_000)
+    # The commands that only look end before garbage could matter, even with a large campaign.
+    only_looks = sys.argv[1:2] in (["status"], ["export"], ["show"])
+    gc.set_threshold(5_000_000 if only_looks else 200_000)
     for stream in (sys.stdout, sys.stderr):
         # Redirected output on Windows would otherwise be in a code page that lacks most symbols.
         if isinstance(stream, io.TextIOWrapper):
