@@ -119,6 +119,25 @@ def commands(folder: Path, table: Path) -> Iterator[Timing]:
     yield once("move", folder, "moved.db")
 
 
+def rigs_and_servers(folder: Path) -> Iterator[Timing]:
+    def until_first_line(*arguments: object) -> float:
+        start = time.perf_counter()
+        command = [*PLAL, *map(str, arguments)]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+            assert process.stdout is not None
+            assert process.stdout.readline()
+            seconds = time.perf_counter() - start
+            process.terminate()
+        return seconds
+
+    yield "serve, until the console opens", until_first_line("serve", folder, "--no-browser")
+    yield "emulate, until it is ready", until_first_line("emulate", folder)
+    yield "run, a dry run", timed(lambda: run(*PLAL, "run", folder, "--dry-run"))
+    readings = ("--reading", "40=0.8", "--reading", "80=1.6")
+    beam = ("--rate-hz", 10_000, "--spot-um", 100)
+    yield "calibrate", timed(lambda: run(*PLAL, "calibrate", folder, *beam, *readings))
+
+
 def _export(folder: Path, sample: str) -> list[Path]:
     paths = [folder / "inbox" / f"{sample}.{ending}" for ending in ("txt", "csv")]
     values, rng = {"size": 125.0, "absorbance": 1.2}, np.random.default_rng(0)
@@ -179,7 +198,12 @@ def measure(samples: int, baybe_python: str | None) -> dict[str, float]:
             times["BayBE: import and recommend"] = timed(
                 lambda: run(baybe_python, "-c", BAYBE, path)
             )
-        for group in (commands(folder, path), functions(folder, table), pages(folder)):
+        for group in (
+            commands(folder, path),
+            functions(folder, table),
+            pages(folder),
+            rigs_and_servers(folder),
+        ):
             for name, seconds in group:
                 print(f"{samples}: {name} {seconds:.3f}", file=sys.stderr)
                 times[name] = seconds
