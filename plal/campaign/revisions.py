@@ -19,7 +19,7 @@ class Conversion(Frozen):
 
     def of_entry(self, name: str, value: Any) -> tuple[str, Any]:
         name = self.renamed.get(name, name)
-        if name in self.factors and value is not None:
+        if name in self.factors and isinstance(value, int | float):
             value = float(f"{value * self.factors[name]:.15g}")
         return name, value
 

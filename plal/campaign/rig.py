@@ -14,6 +14,9 @@ from plal.campaign.quantities import Recipe
 from plal.campaign.spec import CampaignSpec
 from plal.campaign.units import conversion_factor
 
+DRY_RUN = "dry-run"
+"""The subfolder of a campaign that holds everything simulated."""
+
 Control = Literal["fluence", "time", "speed"]
 """A setting that a device, or the clock, applies."""
 

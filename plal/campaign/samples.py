@@ -189,6 +189,10 @@ class Sample:
         return self.state in (State.PLANNED, State.FIRING, State.MADE) and not self.excluded
 
     @property
+    def counts(self) -> bool:
+        return self.state is State.MEASURED and not self.excluded
+
+    @property
     def spends_budget(self) -> bool:
         abandoned = self.failure is Failure.SKIPPED or (self.excluded and self.made_at is None)
         return self.purpose == "search" and not abandoned

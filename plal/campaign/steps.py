@@ -4,6 +4,7 @@ from plal.campaign.models import Frozen
 from plal.campaign.quantities import Recipe
 from plal.campaign.rig import UNITS, Control, RigSpec
 from plal.campaign.spec import CampaignSpec
+from plal.campaign.wording import setting, with_unit
 
 
 class Steps(Frozen):
@@ -64,6 +65,4 @@ def _device_settings(rig: RigSpec, spec: CampaignSpec, recipe: Recipe) -> dict[C
 
 
 def _shown(spec: CampaignSpec, recipe: Recipe, name: str) -> str:
-    value = recipe[name]
-    text = value if isinstance(value, str) else f"{value:g}"
-    return f"{text} {spec.parameters[name].unit}".rstrip()
+    return with_unit(setting(recipe[name]), spec.parameters[name].unit)

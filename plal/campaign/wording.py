@@ -37,10 +37,11 @@ def conditions_in_words(spec: CampaignSpec) -> str:
 
 def _condition(name: str, value: bool | Setting) -> str:
     """A unit at the end of the name, as in pulse_width_ns, goes after the number."""
-    *words, last = name.split("_")
-    if words and isinstance(value, float) and unit_spelt(last):
-        return f"{' '.join(words)} {setting(value)} {last}"
-    return f"{' '.join([*words, last])} {value if isinstance(value, bool) else setting(value)}"
+    words = name.split("_")
+    for length in (2, 1) if isinstance(value, float) else ():
+        if words[:-length] and unit_spelt("_".join(words[-length:])):
+            return f"{' '.join(words[:-length])} {value:g} {'/'.join(words[-length:])}"
+    return f"{' '.join(words)} {value if isinstance(value, bool) else setting(value)}"
 
 
 def values_in_words(spec: CampaignSpec, values: dict[str, float]) -> str:

@@ -3,16 +3,11 @@
 import json
 import textwrap
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from plal.cli.common import AsJson, Folder, print_json
-
-RigFile = Annotated[
-    Path | None, typer.Option("--rig", metavar="FILE", help="A rig file other than rig.toml.")
-]
+from plal.cli.common import AsJson, Folder, RigFile, print_json
 
 
 def check(folder: Folder, rig_file: RigFile = None, as_json: AsJson = False) -> None:

@@ -128,9 +128,10 @@ def upload(desk: Desk, form: Form) -> str:
 
 
 def target(desk: Desk, form: Form) -> str:
-    goals = goals_of(desk.board.snapshot.survey.spec, form.under("wish"), form["preset"] or None)
+    spec = desk.board.snapshot.survey.spec
+    goals = goals_of(spec, form.under("wish"), form["preset"] or None)
     set_goals(desk.board.request.folder, goals)
-    said = ", ".join(f"{name} {goal_in_words(goal)}" for name, goal in goals.items())
+    said = ", ".join(f"{name} {goal_in_words(goal)}" for name, goal in (spec.goals | goals).items())
     return f"From the next batch, the target is {said}."
 
 

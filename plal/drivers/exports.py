@@ -1,6 +1,5 @@
 """Any instrument's file as readings. The content decides the format, never the extension."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -42,10 +41,6 @@ class Export:
     notes: tuple[str, ...]
     content: bytes = field(repr=False)
     """The bytes that were parsed. The file may have grown since."""
-
-    @property
-    def sha256(self) -> str:
-        return hashlib.sha256(self.content).hexdigest()
 
 
 @dataclass

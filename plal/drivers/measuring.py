@@ -30,7 +30,7 @@ def check_methods(spec: CampaignSpec) -> None:
         for need in uvvis.missing_settings(output, spec.uvvis)
     ]
     if problems:
-        raise PlalError("campaign.toml needs fixing:\n  " + "\n  ".join(problems))
+        raise PlalError("\n  ".join(problems))
 
 
 def objection(reading: Reading, spec: CampaignSpec) -> str | None:

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from plal.campaign.devices import is_emulated
 from plal.campaign.errors import PlalError
-from plal.campaign.rig import RigSpec
+from plal.campaign.rig import DRY_RUN, RigSpec
 
 
 class RigBusyError(PlalError):
@@ -21,7 +21,7 @@ class RigBusyError(PlalError):
 
 def side_folder(rig: RigSpec, folder: Path) -> Path:
     """Where a rig's own files go: simulated ones never lie beside real ones."""
-    return folder / "dry-run" if rig.is_simulated else folder
+    return folder / DRY_RUN if rig.is_simulated else folder
 
 
 @contextmanager

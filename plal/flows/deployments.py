@@ -54,7 +54,10 @@ class Deployments:
 
     def _deployments(self) -> list[RunnerDeployment]:
         request, retraining = self._request, self._spec.retraining
-        folder = str(request.folder.resolve())
+        files = {
+            "folder": str(request.folder.resolve()),
+            "rig_file": str(request.rig_file.resolve()) if request.rig_file else None,
+        }
         schedule = (
             Interval(retraining.every)
             if retraining.every
@@ -64,7 +67,7 @@ class Deployments:
             retrain_flow,
             self._name,
             schedule=schedule,
-            parameters={"folder": folder, "dry_run": self._side.simulated},
+            parameters={**files, "dry_run": self._side.simulated},
             concurrency_limit=ConcurrencyLimitConfig(
                 limit=1, collision_strategy=Strategy.CANCEL_NEW
             ),
@@ -74,12 +77,7 @@ class Deployments:
         campaign = RunnerDeployment.from_flow(
             campaign_flow,
             self._name,
-            parameters={
-                "folder": folder,
-                "dry_run": request.dry_run,
-                "rig_file": str(request.rig_file.resolve()) if request.rig_file else None,
-                "unattended": request.unattended,
-            },
+            parameters={**files, "dry_run": request.dry_run, "unattended": request.unattended},
             entrypoint_type=EntrypointType.MODULE_PATH,
         )
         return [retrain, campaign]

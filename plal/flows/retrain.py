@@ -19,13 +19,14 @@ MISSED_AFTER = timedelta(minutes=5)
 
 
 @flow(name="retrain", retries=0, persist_result=False)
-def retrain_flow(folder: str, dry_run: bool = False) -> State[Any]:
+def retrain_flow(folder: str, dry_run: bool = False, rig_file: str | None = None) -> State[Any]:
     """Take in new files and rerun the leaderboard, unless the data are as they were."""
     if datetime.now(UTC) - flow_run.scheduled_start_time > MISSED_AFTER:
         return Completed(name="Skipped", message="Its time had passed.")
     try:
         with open_campaign(Path(folder), simulated=dry_run) as campaign:
-            outcome = retrain_fully(campaign, load_rig(Path(folder)))
+            rig = load_rig(Path(folder), Path(rig_file) if rig_file else None)
+            outcome = retrain_fully(campaign, rig)
     except AlreadyRetrainingError as error:
         return Completed(name="Skipped", message=str(error))
     for line in outcome.summary:

@@ -15,6 +15,7 @@ from plal.campaign.calibration import Calibration, mean_fluence
 from plal.campaign.errors import PlalError
 from plal.campaign.text import decode
 from plal.campaign.units import conversion_factor
+from plal.drivers.tables.files import write_atomically
 from plal.operations.folder import RIG_FILE, load_rig, load_spec
 
 # "1,250" could be either of two numbers, so it is not read.
@@ -66,12 +67,7 @@ def save_calibration(
         load_rig(folder, rig_file)
         raise
     document["calibration"] = calibration.model_dump(exclude_defaults=True)
-    draft = path.with_name(f"{path.name}.new")
-    try:
-        draft.write_text(tomlkit.dumps(document), "utf-8")
-        draft.replace(path)
-    except OSError as error:
-        raise PlalError(f"Cannot write {path} ({error.strerror}). Check its permissions.") from None
+    write_atomically(path, tomlkit.dumps(document).encode())
     rig = load_rig(folder, rig_file)
     return [
         reason

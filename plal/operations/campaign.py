@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from plal.campaign.errors import PlalError
 from plal.campaign.revisions import Conversion, conversion_between
 from plal.campaign.sample_ids import SIMULATED_PREFIX, default_prefix
-from plal.campaign.samples import AUTOMATIC, Sample, Signature, State
+from plal.campaign.samples import AUTOMATIC, Sample, Signature
 from plal.campaign.spec import CampaignSpec
 from plal.operations.folder import Side, load_spec
 from plal.operations.places import has_database, place_of_database
@@ -21,7 +21,7 @@ from plal.store.database import Database
 from plal.store.ledger import Ledger
 from plal.store.moves import refuse_if_moved
 from plal.store.revisions import Revision, add_revision, current_revision
-from plal.store.samples import last_fired
+from plal.store.samples import being_fired
 
 
 class Campaign:
@@ -55,8 +55,8 @@ class Campaign:
 
     def is_firing(self) -> bool:
         with self.database.read() as connection:
-            sample = last_fired(connection)
-        return sample is not None and sample.state is State.FIRING and is_running(self.side)
+            sample = being_fired(connection)
+        return sample is not None and is_running(self.side)
 
     def revised(self, connection: Connection, spec: CampaignSpec) -> Ledger:
         current = current_revision(connection)

@@ -80,7 +80,9 @@ def _take_in(
         export = read_export(path, columns=spec.dls.columns)
     except NotAnExportError:
         named_for_us = matcher.names_a_sample(path)
-        return replace(sighting, problem=_take_in_table(campaign, path) if named_for_us else None)
+        return replace(
+            sighting, problem=_take_in_table(campaign, rig, path) if named_for_us else None
+        )
     except IncompleteExportError as error:
         return replace(sighting, size=_NEVER_THE_SAME_SIZE, problem=str(error))
     except PlalError as error:
@@ -89,17 +91,17 @@ def _take_in(
     if not any(match.sample or match.doubt for match in matches) and not spec.uvvis.blank:
         return replace(sighting, foreign_records=len(matches))
     with campaign.write() as ledger:
-        clerk = Clerk(ledger, AUTOMATIC, campaign.side.archive, made_by_hand=rig.is_manual)
+        clerk = Clerk(ledger, AUTOMATIC, campaign.side.archive, rig.is_manual, rig.calibration)
         filed = clerk.file(path, export, matches)
     return replace(sighting, foreign_records=filed.foreign, problem=filed.problem)
 
 
-def _take_in_table(campaign: Campaign, path: Path) -> str | None:
+def _take_in_table(campaign: Campaign, rig: RigSpec, path: Path) -> str | None:
     """A table that is named for a sample gives results that no instrument exports."""
     from plal.operations.importing import import_results_table
 
     try:
-        import_results_table(campaign, path)
+        import_results_table(campaign, path, made_by_hand=rig.is_manual)
     except PlalError as error:
         return str(error)
     return None

@@ -7,6 +7,7 @@ from plal.campaign.readings import Reading, Spectrum
 from plal.campaign.samples import Sample
 from plal.campaign.spec import CampaignSpec
 from plal.campaign.wording import figure, heading, setting, with_interval
+from plal.operations.drift import measured_alike_since
 from plal.report.answer import Grid
 from plal.store.archive import source_files_numbered
 from plal.store.history import Event, history_of
@@ -22,6 +23,8 @@ class SampleDetails:
     history: list[Event]
     files: dict[str, str]
     """Where each archived file came from."""
+    predicted: dict[str, dict[str, float]]
+    """Beforehand, for the outputs whose unit and source are still what they were."""
 
     def summary(self) -> str:
         sample = self.sample
@@ -69,7 +72,7 @@ class SampleDetails:
         return Grid(["parameter", "requested", "delivered", "counted as"], rows)
 
     def _results(self) -> Grid:
-        predicted, values = self.sample.proposal.get("predicted", {}), self.sample.values
+        predicted, values = self.predicted, self.sample.values
         rows = [
             [
                 heading(name, output.unit),
@@ -146,6 +149,11 @@ def _in_brief(reading: Reading) -> str:
 def sample_details(ledger: Ledger, sample: Sample) -> SampleDetails:
     records = records_of(ledger.connection, sample.id)
     files = source_files_numbered(ledger.connection, {record.source_file_id for record in records})
-    return SampleDetails(
-        ledger.spec, sample, records, history_of(ledger.connection, sample.id), files
-    )
+    since = measured_alike_since(ledger)
+    predicted = {
+        name: estimate
+        for name, estimate in sample.proposal.get("predicted", {}).items()
+        if sample.planned_at >= since[name]
+    }
+    history = history_of(ledger.connection, sample.id)
+    return SampleDetails(ledger.spec, sample, records, history, files, predicted)

@@ -14,7 +14,9 @@ from plal.operations.registry import Version
 from plal.recommender.zoo.drift import Forecast, Shift, find_shift
 from plal.report.leaderboard import against_the_planner
 from plal.store import registry
+from plal.store.blocks import last_block_declared
 from plal.store.ledger import Ledger
+from plal.store.revisions import outputs_by_revision
 
 _SAMPLES_WATCHED = 60
 """A shift that is older than this has long been learnt, and its notice lapses."""
@@ -50,8 +52,8 @@ def scrutinise(campaign: Campaign, model: Model, known: Sequence[Sample] = ()) -
     spec = model.spec
     with campaign.read() as ledger:
         samples = [sample for sample in known or ledger.samples() if not sample.excluded]
-        since = _measured_alike_since(ledger)
-        declared = registry.last_block_declared(ledger.connection)
+        since = measured_alike_since(ledger)
+        declared = last_block_declared(ledger.connection)
         serving = registry.serving(ledger.connection)
     watched = _predicted_in_this_block(model, samples, declared)
     drift = {}
@@ -74,10 +76,10 @@ def scrutinise(campaign: Campaign, model: Model, known: Sequence[Sample] = ()) -
     return Scrutiny(drift=drift, validation=validation, notices=notices)
 
 
-def _measured_alike_since(ledger: Ledger) -> dict[str, datetime]:
+def measured_alike_since(ledger: Ledger) -> dict[str, datetime]:
     """A prediction is in the unit, and of the source, that its output had at the time."""
     since: dict[str, tuple[datetime, object]] = {}
-    for at, outputs in registry.outputs_by_revision(ledger.connection):
+    for at, outputs in outputs_by_revision(ledger.connection):
         for name, output in outputs.items():
             meaning = [output.get(key) for key in ("unit", "source", "wavelength_nm")]
             if name not in since or since[name][1] != meaning:

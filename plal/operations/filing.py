@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from plal.campaign.calibration import Calibration
 from plal.campaign.readings import Reading, Spectrum
 from plal.campaign.sample_ids import words_of
 from plal.campaign.samples import Sample, Signature, State
@@ -41,6 +42,7 @@ class Clerk:
     """None in a preview, which leaves no copy."""
     made_by_hand: bool
     """Whether a result is itself the news that a planned sample has been made."""
+    calibration: Calibration | None = None
 
     def file(self, path: Path, export: Export, matches: Sequence[Match]) -> Filed:
         ledger, outcome = self.ledger, Filed()
@@ -72,7 +74,7 @@ class Clerk:
                 outcome.known += 1
                 outcome.problem = outcome.problem or _clash(record, match, path)
         samples = ledger.samples(sample for sample in touched if sample is not None)
-        mark_made(ledger, samples, self.signed)
+        mark_made(ledger, samples, self.signed, self.calibration)
         settle(ledger, samples)
         return outcome
 

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from plal.campaign.errors import PlalError
-from plal.campaign.rig import RigSpec
+from plal.campaign.rig import DRY_RUN, RigSpec
 from plal.campaign.spec import CampaignSpec
 from plal.campaign.toml_files import load_toml
 from plal.drivers.measuring import check_methods
 
 SPEC_FILE = "campaign.toml"
 RIG_FILE = "rig.toml"
-DRY_RUN = "dry-run"
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ def load_spec(folder: Path) -> CampaignSpec:
     try:
         check_methods(spec)
     except PlalError as error:
-        raise PlalError(f"{path} needs fixing: {error}") from None
+        raise PlalError(f"{path} needs fixing:\n  {error}") from None
     return spec
 
 

@@ -5,16 +5,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from plal.campaign.errors import PlalError
-from plal.campaign.samples import AUTOMATIC, Signature
+from plal.campaign.samples import AUTOMATIC, Signature, State
 from plal.campaign.spec import CampaignSpec
 from plal.campaign.wording import count
 from plal.drivers.exports import Export, NotAnExportError, read_export
 from plal.drivers.tables.experiments import Experiments, has_recipes, read_experiments
 from plal.operations.campaign import Campaign
 from plal.operations.filing import Clerk
+from plal.operations.folder import load_rig
 from plal.operations.matching import Match, Matcher, find_sample
 from plal.operations.merging import merge_rows, refuse_synthetic_rows
-from plal.operations.settling import settle
+from plal.operations.settling import settle, settle_users_of
 from plal.store import imports, records
 from plal.store.ledger import Ledger
 
@@ -67,10 +68,17 @@ def import_files(
             "A sample is being fired, and an import this large could hold the database for long "
             "enough to interrupt it. Import it between samples."
         )
+    calibration = load_rig(campaign.side.folder).calibration
     archive = None if preview else campaign.side.archive
     with campaign.write(keep=not preview) as ledger:
         number = imports.add_import(ledger.connection, [path.name for path in paths], signed.by)
-        clerk = Clerk(ledger, replace(signed, import_id=number), archive, made_by_hand=True)
+        clerk = Clerk(
+            ledger,
+            replace(signed, import_id=number),
+            archive,
+            made_by_hand=True,
+            calibration=calibration,
+        )
         # Tables first, since the instrument files may be about their samples.
         files = [
             _store_table(clerk, path, content, campaign.side.simulated)
@@ -86,7 +94,7 @@ def import_files(
     return Imported(number if changed and not preview else None, files)
 
 
-def import_results_table(campaign: Campaign, path: Path) -> None:
+def import_results_table(campaign: Campaign, path: Path, *, made_by_hand: bool) -> None:
     """Results for samples that are already planned. It never adds a sample."""
     with campaign.read() as ledger:
         spec = ledger.spec
@@ -94,6 +102,13 @@ def import_results_table(campaign: Campaign, path: Path) -> None:
     if any(row.sample is None or row.recipe for row in table.rows):
         raise PlalError(f"{path.name} is more than IDs and results. Take it in with `plal import`.")
     with campaign.write() as ledger:
+        named = {str(row.sample).casefold() for row in table.rows}
+        for sample in [] if made_by_hand else ledger.samples():
+            if sample.state is State.PLANNED and sample.name.casefold() in named:
+                raise PlalError(
+                    f"{path.name} has results for {sample.name}, which is not made yet. If you "
+                    "made it by hand, take the file in with `plal import`."
+                )
         number = imports.add_import(ledger.connection, [path.name], AUTOMATIC.by)
         signed = replace(AUTOMATIC, import_id=number)
         clerk = Clerk(ledger, signed, campaign.side.archive, made_by_hand=True)
@@ -114,14 +129,26 @@ def withdraw(campaign: Campaign, number: int, signed: Signature) -> list[str]:
             raise PlalError(
                 f"There is no import {number} to withdraw. There are: {listed or 'none'}."
             )
-        affected = imports.samples_amended_by(connection, number)
-        for record in records.records_from_import(connection, number):
-            records.file_record(connection, record.id, records.Filing("dismissed"), signed)
-            if record.filing.sample_id is not None:
-                affected.add(record.filing.sample_id)
-        imports.add_withdrawal(connection, number, signed)
-        settle(ledger, ledger.samples(affected))
+        _take_back(ledger, number, signed)
     return standing[number].files
+
+
+def _take_back(ledger: Ledger, number: int, signed: Signature) -> None:
+    connection = ledger.connection
+    amended = imports.samples_amended_by(connection, number)
+    brought = records.records_from_import(connection, number)
+    for record in brought:
+        records.file_record(connection, record.id, records.Filing("dismissed"), signed)
+    imports.add_withdrawal(connection, number, signed)
+    remaining = ledger.samples(amended)
+    orphaned = replace(signed, why="Its sample was withdrawn with the table that it came from.")
+    for gone in amended - {sample.id for sample in remaining}:
+        for record in records.records_of(connection, gone):
+            records.file_record(connection, record.id, records.Filing("doubtful"), orphaned)
+    unfailed = [one for one in remaining if one.state is State.FAILED and not one.fact("failure")]
+    ledger.move([(sample, State.MADE) for sample in unfailed], signed)
+    settle(ledger, remaining)
+    settle_users_of(ledger, brought)
 
 
 def _read(path: Path, spec: CampaignSpec, hints: Hints) -> Export | Experiments:

@@ -185,9 +185,10 @@ def fit_planner(spec: CampaignSpec, training: Training) -> "Planner":
 def _findings(planner: "Planner", training: Training) -> Findings:
     rows = training.observations
     has_data = any(row.values for row in rows)
+    has_goal_data = any(row.values.keys() & planner.spec.goals.keys() for row in rows)
     return Findings(
         verdict=planner.verdict(spent=training.spent),
-        best=planner.best() if has_data else None,
+        best=planner.best() if has_goal_data else None,
         suspects=[
             Suspect(sample=rows[wild.row].sample, **wild.model_dump(exclude={"row"}))
             for wild in (planner.wild_readings() if has_data else [])

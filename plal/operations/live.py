@@ -6,7 +6,6 @@ from typing import Literal
 
 from plal.campaign.delivery import Progress
 from plal.campaign.errors import PlalError
-from plal.campaign.samples import State
 from plal.operations.campaign import Campaign
 from plal.operations.run_lock import is_running
 from plal.store import schema
@@ -14,7 +13,7 @@ from plal.store.deliveries import last_tick
 from plal.store.prompts import Answer, Prompt, give_answer, open_prompts
 from plal.store.rows import high_water_mark
 from plal.store.run_notes import RunNote, latest_notes
-from plal.store.samples import last_fired
+from plal.store.samples import being_fired
 
 _NOTES_SHOWN = 8
 # Ticks come each second. Without them, nobody can say what the beam is doing.
@@ -44,8 +43,8 @@ def live_state(campaign: Campaign) -> Live:
     with campaign.database.read() as connection:
         notes = latest_notes(connection, _NOTES_SHOWN)
         prompt = next(iter(open_prompts(connection)), None) if running else None
-        sample = last_fired(connection)
-        if sample is None or sample.made_at is None or sample.state is not State.FIRING:
+        sample = being_fired(connection)
+        if sample is None or sample.made_at is None:
             in_danger = bool(notes) and notes[0].kind == "danger"
             return Live(running, "unknown" if in_danger else "off", None, None, prompt, notes)
         heard, progress = last_tick(connection, sample.id) or (sample.made_at, None)

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from sqlalchemy import URL
 
+from plal.campaign.rig import DRY_RUN
 from plal.campaign.spec import CampaignSpec
-from plal.operations.folder import DRY_RUN, Side
+from plal.operations.folder import Side
 from plal.store.location import database_place, refuse_unsafe_location, why_unsafe
 
 

@@ -4,7 +4,6 @@ import datetime
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from plal.campaign.delivery import Delivery
 from plal.campaign.errors import PlalError
 from plal.campaign.readings import Spectrum
 from plal.campaign.rig import RigSpec
@@ -16,7 +15,6 @@ from plal.operations.matching import find_sample
 from plal.operations.settling import mark_made, settle
 from plal.operations.typed import typed_values
 from plal.store.blocks import add_block
-from plal.store.deliveries import add_delivery
 from plal.store.ledger import Ledger
 from plal.store.records import Record, file_record, last_record_id, records_of
 
@@ -74,7 +72,14 @@ def record(campaign: Campaign, rig: RigSpec, name: str, entry: Entry, signed: Si
 def start_block(campaign: Campaign, label: str, first: str | None, signed: Signature) -> None:
     """Say that conditions changed: now, or just before the sample `first` was made."""
     with campaign.write() as ledger:
-        starts = find_sample(ledger.samples(), first).made_at if first else None
+        sample = find_sample(ledger.samples(), first) if first else None
+        starts = sample.made_at if sample else None
+        if sample and starts and (day := sample.fact("date")):
+            # It may have been entered long after it was made.
+            midnight = datetime.datetime.fromisoformat(day).replace(
+                tzinfo=starts.astimezone().tzinfo
+            )
+            starts = midnight if midnight.date() < starts.astimezone().date() else starts
         add_block(ledger.connection, label, signed, starts)
 
 
@@ -154,9 +159,7 @@ def _confirm_made(
     ledger: Ledger, rig: RigSpec, sample: Sample, entry: Entry, signed: Signature
 ) -> None:
     if sample.state is State.PLANNED:
-        mark_made(ledger, [sample], signed)
-        by_hand = Delivery(settings=sample.recipe, calibration=rig.calibration)
-        add_delivery(ledger.connection, sample.id, ledger.revision, by_hand)
+        mark_made(ledger, [sample], signed, rig.calibration)
     elif sample.state is State.INTERRUPTED:
         raise PlalError(
             f"{sample.name} was interrupted, so its results cannot count. To keep them, import a "

@@ -8,8 +8,9 @@ from plal.campaign.samples import Facts, Sample, Signature, State
 from plal.campaign.wording import count
 from plal.operations.campaign import Campaign
 from plal.operations.filing import filing_for
+from plal.operations.folder import load_rig
 from plal.operations.matching import find_sample
-from plal.operations.settling import mark_made, settle
+from plal.operations.settling import mark_made, settle, settle_users_of
 from plal.store.ledger import Ledger
 from plal.store.records import (
     Filing,
@@ -46,7 +47,7 @@ def exclude(campaign: Campaign, subject: str, signed: Signature, *, undo: bool) 
                 )
             filing = replace(record.filing, standing="filed" if undo else "excluded")
             file_record(ledger.connection, record.id, filing, signed)
-        _settle_owners(ledger, records)
+        settle_users_of(ledger, records)
         return f"{subject.upper()} {outcome}."
 
 
@@ -65,9 +66,9 @@ def assign(campaign: Campaign, subject: str, name: str | None, signed: Signature
         for record in records:
             file_record(ledger.connection, record.id, _refiled(ledger, record, sample), signed)
         if sample is not None:
-            mark_made(ledger, [sample], signed)
+            mark_made(ledger, [sample], signed, load_rig(campaign.side.folder).calibration)
             settle(ledger, [sample])
-        _settle_owners(ledger, records)
+        settle_users_of(ledger, records)
     return (
         f"{count(len(records), 'record')} {f'given to {sample.name}' if sample else 'dismissed'}."
     )
@@ -125,8 +126,3 @@ def _numbered(ledger: Ledger, subject: str) -> list[Record]:
         numbers += range(int(labels[1]), int(labels[2] or labels[1]) + 1)[:_MOST_RECORDS_IN_A_RANGE]
     found = [record_numbered(ledger.connection, number) for number in numbers]
     return [record for record in found if record is not None]
-
-
-def _settle_owners(ledger: Ledger, records: list[Record]) -> None:
-    owners = {record.filing.sample_id for record in records}
-    settle(ledger, ledger.samples(owner for owner in owners if owner is not None))

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from plal.campaign.errors import PlalError
 from plal.campaign.quantities import Output, Parameter, Recipe
-from plal.campaign.samples import State
 from plal.campaign.spec import CampaignSpec
 from plal.campaign.units import conversion_factor
 from plal.drivers.tables.experiments import read_experiments
@@ -51,5 +50,5 @@ def _from_campaign(path: Path, spec: CampaignSpec) -> list[Recipe]:
             if name in factors
         }
         for sample in samples
-        if sample.state is State.MEASURED and not sample.excluded
+        if sample.counts
     ]

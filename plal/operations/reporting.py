@@ -10,9 +10,10 @@ from plal.campaign.samples import Sample, State
 from plal.campaign.wording import count, recipe_in_words
 from plal.drivers.tables.writing import write_table
 from plal.operations.campaign import Campaign
+from plal.operations.drift import measured_alike_since
 from plal.operations.exploring import effects_part, parameter_effects, reachable_maps
 from plal.operations.exporting import sample_table, synthetic_label
-from plal.operations.learning import PLANNER, Findings, library_versions
+from plal.operations.learning import PLANNER, Findings, library_versions, teaches
 from plal.operations.model_pages import model_parts
 from plal.operations.status import Survey
 from plal.report.answer import Grid, chances_in_words, headline, outcome_grid
@@ -48,14 +49,15 @@ def convergence_figures(
     """Of the last `most` samples and model versions, or of all."""
     with campaign.read() as ledger:
         versions = load_versions(ledger.connection, PLANNER, newest=most)
-    best_after: dict[int, Assessment] = {}
-    for version in reversed(versions):
-        findings = Findings.model_validate(version.findings)
-        if findings.best is not None:
-            best_after[findings.trained_on] = findings.best
-    numbered = list(enumerate(survey.measured, 1))[-(most or len(survey.measured)) :]
-    history = sorted(best_after.items())
-    return [convergence(survey.spec, name, numbered, history) for name in survey.spec.goals]
+        since = measured_alike_since(ledger)
+    fitted = [(one.at, Findings.model_validate(one.findings)) for one in reversed(versions)]
+    numbered = list(enumerate(filter(teaches, survey.samples), 1))[-most if most else 0 :]
+
+    def history(output: str) -> list[tuple[int, Assessment]]:
+        comparable = (findings for at, findings in fitted if at >= since[output])
+        return sorted({one.trained_on: one.best for one in comparable if one.best}.items())
+
+    return [convergence(survey.spec, name, numbered, history(name)) for name in survey.spec.goals]
 
 
 def _answer(survey: Survey) -> Part:

@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 
+from plal.campaign.calibration import Calibration
+from plal.campaign.delivery import Delivery
 from plal.campaign.readings import Spectrum
 from plal.campaign.samples import AUTOMATIC, Measurement, Results, Sample, Signature, State
 from plal.campaign.spec import CampaignSpec
 from plal.drivers.measuring import Result, is_saturated, measure, objection
+from plal.store.deliveries import add_delivery
 from plal.store.ledger import Ledger
 from plal.store.records import Record, records_of, records_that_are, samples_with_records
 
@@ -36,11 +39,26 @@ def settle(ledger: Ledger, samples: Iterable[Sample]) -> None:
     ledger.move(moves, AUTOMATIC)
 
 
-def mark_made(ledger: Ledger, samples: Iterable[Sample], signed: Signature) -> None:
-    """Note that planned samples were made by hand."""
+def settle_users_of(ledger: Ledger, records: Sequence[Record]) -> None:
+    """After these records were refiled. Any sample may have used a blank."""
+    owners = [record.filing.sample_id for record in records if record.filing.sample_id]
+    has_blank = any(record.filing.standing == "blank" for record in records)
+    settle(ledger, ledger.samples(None if has_blank else owners))
+
+
+def mark_made(
+    ledger: Ledger,
+    samples: Iterable[Sample],
+    signed: Signature,
+    calibration: Calibration | None = None,
+) -> None:
+    """Note that planned samples were made by hand, and with which calibration if there is one."""
     planned = [sample for sample in samples if sample.state is State.PLANNED]
     for state in (State.FIRING, State.MADE):
         ledger.move([(sample, state) for sample in planned], signed)
+    for sample in planned if calibration else []:
+        by_hand = Delivery(settings=sample.recipe, calibration=calibration)
+        add_delivery(ledger.connection, sample.id, ledger.revision, by_hand)
 
 
 def _results(

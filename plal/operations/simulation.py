@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Literal
 from plal.campaign.errors import PlalError
 from plal.campaign.models import Frozen
 from plal.campaign.quantities import Recipe
-from plal.campaign.samples import State
 from plal.campaign.spec import CampaignSpec
 from plal.drivers.tables.files import write_atomically
 from plal.operations.campaign import peek_at_real_samples
@@ -45,11 +44,7 @@ def choose_twin(folder: Path, model: TwinModel | None = None) -> TwinSource:
             )
         return source
     spec, samples = peek_at_real_samples(folder)
-    rows = [
-        sample.recipe | sample.values
-        for sample in samples
-        if sample.state is State.MEASURED and not sample.excluded
-    ]
+    rows = [sample.recipe | sample.values for sample in samples if sample.counts]
     source = TwinSource(
         spec=spec,
         model=model or "gp",

@@ -82,7 +82,7 @@ class Survey:
 
     @cached_property
     def measured(self) -> list[Sample]:
-        return [one for one in self.samples if one.state is State.MEASURED and not one.excluded]
+        return [one for one in self.samples if one.counts]
 
 
 def survey(campaign: Campaign, rig: RigSpec) -> Survey:

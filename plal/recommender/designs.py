@@ -84,7 +84,9 @@ def space_filling(space: Space, count: int, rng: np.random.Generator) -> Floats:
 def still_to_run(space: Space, plan: Floats, made: Floats) -> Floats:
     """Each sample made strikes off the run that it matches, give or take a little."""
     waiting = np.ones(len(plan), dtype=bool)
-    for point in made:
+    # Distances are taken within the ranges, where a sample from far outside would seem near.
+    beyond = np.abs(made - np.clip(made, space.low, space.high))
+    for point in made[(beyond <= 0.05 * space.span).all(axis=1)]:
         distance = np.where(waiting, space.distances(point[None], plan)[0], np.inf)
         if distance.min() < 0.05:
             waiting[distance.argmin()] = False

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from plal.campaign import wording
 from plal.campaign.findings import Verdict
-from plal.campaign.quantities import Recipe
 from plal.recommender.arrays import Floats, normal_cdf
 from plal.recommender.belief import Belief
 from plal.recommender.candidates import Candidates
@@ -52,7 +52,7 @@ def not_met(belief: Belief, found: Candidates | None, left: int) -> Verdict:
     needed = None if belief.unmeasured_goals else _samples_needed(belief, found.best)
     if needed is not None and len(belief.rows) >= _FEWEST_TO_JUDGE_NOISE and needed > left:
         notices += _dear_tolerances(belief, left)
-    reason = f"{opening}The best recipe so far is {_percent(chance)} likely to be on target."
+    reason = f"{opening}The best recipe so far is {wording.chance(chance)} likely to be on target."
     if reachable < DOUBTFUL:
         reason += " The target looks out of reach, but more samples are needed to show it."
         needed = None if needed is None else max(_FEWEST_TO_GIVE_UP - len(belief.rows), 8)
@@ -99,7 +99,8 @@ def _unreachable(belief: Belief, point: Floats, exhausted: bool) -> Verdict:
         advice = f"{verb} the `{bound.side}` of {bound.parameter} is likeliest to help."
     reason = (
         f"No recipe in these ranges is likely to meet the target. The nearest outcome is "
-        f"{outcome}, at {_recipe(belief, belief.space.decode(point))}. {advice}"
+        f"{outcome}, at {wording.recipe_in_words(belief.spec, belief.space.decode(point))}. "
+        f"{advice}"
     )
     return Verdict(
         status="unreachable",
@@ -151,17 +152,5 @@ def _dear_tolerances(belief: Belief, left: int) -> list[str]:
     return notices
 
 
-def _recipe(belief: Belief, recipe: Recipe) -> str:
-    return ", ".join(
-        f"{name} {value if isinstance(value, str) else f'{value:.10g}'} "
-        f"{belief.spec.parameters[name].unit}".strip()
-        for name, value in recipe.items()
-    )
-
-
 def _amount(value: float, digits: int = 3) -> str:
     return f"{float(f'{value:.{digits}g}'):g}"
-
-
-def _percent(chance: float) -> str:
-    return "over 99%" if chance > 0.99 else f"{chance:.0%}"

@@ -18,7 +18,8 @@ def leaderboard_part(board: Leaderboard, serving: str | None = None) -> Part:
     marked = serving or board.champion
     paragraphs = [" ".join(conclusions(board)), method_in_words(board)]
     if marked != board.champion:
-        paragraphs.append(f"It has not won by the margin, so {TITLES[marked]} still serves.")
+        winner, holder = TITLES[board.champion], TITLES[marked]
+        paragraphs.append(f"Since {winner} has not won by the margin, {holder} still serves.")
     if hyperparameters := board[marked].hyperparameters:
         paragraphs.append(
             f"Hyperparameters of {marked}: {hyperparameters_in_words(hyperparameters)}."
@@ -52,7 +53,7 @@ def _ranking(board: Leaderboard, marked: str) -> Figure:
         reach = max(reach, 1.05 * floor)
     return Figure(
         "Error on rows not seen",
-        "Shorter is better. The champion is orange.",
+        f"Shorter is better. Orange is {TITLES[marked]}.",
         traces,
         {
             "xaxis": axis(f"RMSE of {board.output}", board.unit, range=[0, reach]),

@@ -52,7 +52,9 @@ def _making(
 def _range_used(name: str, parameter: Parameter, samples: Sequence[Sample]) -> str:
     used = {sample.recipe[name] for sample in samples}
     if parameter.choices is not None or len(used) == 1:
-        values = " or ".join(sorted(map(setting, used)))
+        values = " or ".join(
+            map(setting, sorted(used, key=lambda one: (isinstance(one, str), one)))
+        )
     else:
         values = f"{setting(min(used))} to {setting(max(used))}"
     return f"{name} {with_unit(values, parameter.unit)}"

@@ -1,7 +1,7 @@
 """A sweep in words, as a table and as a figure."""
 
 from plal.campaign.sweeps import LIKELY, Sweep
-from plal.campaign.wording import count
+from plal.campaign.wording import count, figure
 from plal.report.answer import Grid
 from plal.report.figure import BLUE, GREEN, ORANGE, PURPLE, VERMILION, Figure, axis
 from plal.report.pages import Part
@@ -46,7 +46,7 @@ def _conclusion(sweep: Sweep) -> str:
 
 def _grid(sweep: Sweep) -> Grid:
     def shown(cost: float | None) -> str:
-        return "not reached" if cost is None else f"{cost:.3g}"
+        return "not reached" if cost is None else figure(cost)
 
     rows = [
         [

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, func, insert, select
 
 from plal.campaign.samples import Signature
 from plal.store.schema import blocks
@@ -28,3 +28,9 @@ def add_block(
             label=label, starts=starts or datetime.now(UTC), who=signed.by, why=signed.why
         )
     )
+
+
+def last_block_declared(connection: Connection) -> datetime | None:
+    """When it was said, which may be long after the block began."""
+    declared: datetime | None = connection.scalar(select(func.max(blocks.c.at)))
+    return declared

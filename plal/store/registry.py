@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from plal.campaign.samples import Signature
 from plal.store.rows import append, is_latest_for
-from plal.store.schema import blocks, model_versions, promotions, spec_revisions
+from plal.store.schema import model_versions, promotions
 
 
 @dataclass(frozen=True)
@@ -55,18 +55,6 @@ def newest(connection: Connection) -> dict[str, Promotion]:
 def load_snapshot(connection: Connection, version: int) -> str:
     query = select(model_versions.c.snapshot).where(model_versions.c.id == version)
     return zlib.decompress(connection.execute(query).scalar_one()).decode()
-
-
-def last_block_declared(connection: Connection) -> datetime | None:
-    """When it was said, which may be long after the block began."""
-    declared: datetime | None = connection.scalar(select(func.max(blocks.c.at)))
-    return declared
-
-
-def outputs_by_revision(connection: Connection) -> list[tuple[datetime, dict[str, Any]]]:
-    """Each revision's time and its `outputs` table, oldest first."""
-    query = select(spec_revisions.c.at, spec_revisions.c.spec).order_by(spec_revisions.c.id)
-    return [(row.at, row.spec["outputs"]) for row in connection.execute(query)]
 
 
 def _promotions(connection: Connection, *conditions: ColumnElement[bool]) -> list[Promotion]:

@@ -1,6 +1,7 @@
 """The history of a campaign's spec."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, select
@@ -59,3 +60,9 @@ class Converter:
             if revision > stored_under:
                 name, value = conversion.of_entry(name, value)
         return name, value
+
+
+def outputs_by_revision(connection: Connection) -> list[tuple[datetime, dict[str, Any]]]:
+    """Each revision's time and its `outputs` table, oldest first."""
+    query = select(spec_revisions.c.at, spec_revisions.c.spec).order_by(spec_revisions.c.id)
+    return [(row.at, row.spec["outputs"]) for row in connection.execute(query)]

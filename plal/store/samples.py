@@ -58,10 +58,11 @@ def load_samples(connection: Connection, ids: Collection[int] | None = None) -> 
     return [sample for sample in samples.values() if ids is None or sample.id in ids]
 
 
-def last_fired(connection: Connection) -> Sample | None:
+def being_fired(connection: Connection) -> Sample | None:
     changes = schema.state_changes
-    newest = select(changes.c.sample_id).filter_by(state="firing").order_by(changes.c.id.desc())
-    return next(iter(load_samples(connection, set(connection.scalars(newest.limit(1))))), None)
+    firing = select(changes.c.sample_id).filter_by(state="firing", import_id=None)
+    ids = set(connection.scalars(firing.where(is_latest_for(changes.c.sample_id))))
+    return load_samples(connection, ids)[-1] if ids else None
 
 
 def _not_withdrawn(table: Table) -> ColumnElement[bool]:

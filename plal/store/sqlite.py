@@ -8,6 +8,7 @@ from typing import Any
 from pydantic_core import from_json
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 
+from plal.campaign.errors import PlalError
 from plal.store.backend import LOCK_TIMEOUT_MS
 
 
@@ -37,8 +38,17 @@ class Sqlite:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
 
     def copy_to_file(self, path: Path) -> None:
-        with closing(sqlite3.connect(self._path)) as source, closing(sqlite3.connect(path)) as copy:
-            source.backup(copy)
+        try:
+            with (
+                closing(sqlite3.connect(self._path)) as source,
+                closing(sqlite3.connect(path)) as copy,
+            ):
+                source.backup(copy)
+        except sqlite3.Error as error:
+            path.unlink(missing_ok=True)
+            raise PlalError(
+                f"No backup could be made in {path.parent} ({error}). Check its disk."
+            ) from error
 
     def continue_numbering(self, connection: Connection) -> None:
         """SQLite always continues from the highest ID."""

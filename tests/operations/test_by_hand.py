@@ -195,3 +195,20 @@ def test_an_order_keeps_to_the_constraints(plal, tmp_path):
     recipe = ["drug=12", "solid_lipid=stearic_acid", "surfactant_amount=0", "solid_amount=96"]
     assert "constraint" in plal("make", tmp_path, *recipe, "liquid_amount=48", fails=True).err
     assert len(plal("make", tmp_path, *recipe, "liquid_amount=24", "--json").json["samples"]) == 8
+
+
+def test_a_sample_with_only_a_tracked_result_leaves_the_campaign_usable(bench):
+    bench("record", bench.ids[0], "concentration=2", "--done")
+    assert (bench.status()["best"], bench.status()["samples"]["measured"]) == (None, 1)
+    bench("report")
+
+
+def test_a_sample_from_outside_the_ranges_replaces_no_run_of_a_design(plal, tmp_path):
+    (tmp_path / "campaign.toml").write_text(
+        'name = "x"\n[parameters.a]\nlow = 1\nhigh = 2\n[outputs.y]\nmin = 5\n'
+        '[design]\nkind = "factorial"\n'
+    )
+    (tmp_path / "past.csv").write_text("a,y\n5,1\n")
+    plal("import", tmp_path, tmp_path / "past.csv")
+    batch = plal("suggest", tmp_path, "-n", 3, "--json").json["samples"]
+    assert sorted(one["recipe"]["a"] for one in batch if one["from_plan"]) == [1, 1.5, 2]

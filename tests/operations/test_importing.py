@@ -189,3 +189,21 @@ def test_three_batches_by_hand_from_a_messy_workbook(
         status = plal("status", folder, "--json").json
         assert (status["samples"]["measured"], status["spent"]) == (80 + made, made)
     assert 10 <= status["best"]["recipe"]["time"] <= 20
+
+
+def test_withdrawing_a_table_takes_back_its_failures_and_frees_later_records(bench, take, tmp_path):
+    take([f"ID,{HEADER},failure", f"S-1,{ROWS[0]},", f"{bench.ids[0]},,,,,,recipe"])
+    bench.inbox = tmp_path
+    bench("import", bench.dls("S-1", [100] * 10))
+    assert bench.row(bench.ids[0])["state"] == "failed"
+    bench("import", "--withdraw", 1)
+    assert bench.row(bench.ids[0])["state"] == "made"
+    assert "withdrawn" in bench.attention()
+
+
+def test_a_failure_of_no_known_kind_is_refused(take, exported):
+    assert "recipe, equipment or skipped" in take(
+        [f"{HEADER},Failed", f"{ROWS[0]},yes"], fails=True
+    )
+    take([f"{HEADER},Failed", "1.83,120,3000,,,Recipe"])
+    assert [row["failure"] for row in exported()] == ["recipe"]

@@ -91,6 +91,8 @@ def test_a_blank_is_subtracted(bench, edit_spec):
     assert bench.value(bench.ids[0], "absorbance") is None
     bench.uvvis("b.csv", {"IPA": 0.25})
     assert bench.value(bench.ids[0], "absorbance") == 0.75
+    bench("assign", "R2", "--ignore")
+    assert bench.value(bench.ids[0], "absorbance") is None
 
 
 def test_waters_viscosity_is_held_back_until_a_person_accepts_it(bench):
@@ -106,8 +108,9 @@ def test_on_a_serial_rig_a_result_cannot_precede_the_firing(bench):
     serial = (bench.folder / "rig.toml").read_text() + '\n[scanner]\nport = "COM4"\n'
     (bench.folder / "rig.toml").write_text(serial)
     bench.measure(bench.ids[0], 100, 1.0)
-    assert "not made yet" in bench.attention()
-    assert bench.row(bench.ids[0])["state"] == "planned"
+    (bench.inbox / f"{bench.ids[1]}.csv").write_text(f"sample,size\n{bench.ids[1]},99\n")
+    assert bench.attention().count("not made yet") == 3
+    assert bench.status()["samples"]["planned"] == 4
 
 
 def test_a_table_named_for_a_sample_gives_its_results(bench):

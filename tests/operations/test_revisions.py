@@ -1,7 +1,10 @@
+import re
+
 import pytest
 
 from plal.campaign.samples import AUTOMATIC, State
 from plal.operations.campaign import open_campaign
+from plal.operations.live import live_state
 from plal.operations.run_lock import hold_run_lock
 
 
@@ -56,6 +59,8 @@ def test_slow_writes_wait_until_the_beam_is_off(bench, edit_spec, tmp_path):
     with open_campaign(bench.folder) as campaign, hold_run_lock(campaign.side):
         with campaign.write() as ledger:
             ledger.move([(ledger.samples()[0], State.FIRING)], AUTOMATIC)
+        bench("record", bench.ids[1], "--made")
+        assert (live_state(campaign).beam, live_state(campaign).sample) != ("off", None)
         edit_spec("max_samples = 40", "max_samples = 50")
         assert bench.status()["max_samples"] == 40
         assert "between samples" in bench("import", table, fails=True).err
@@ -70,3 +75,34 @@ def test_old_rows_imported_late_belong_to_the_block_of_their_day(bench, tmp_path
     with open_campaign(bench.folder) as campaign, campaign.read() as ledger:
         blocks = [sample.block for sample in ledger.samples()]
     assert (blocks[0], blocks[-1]) == ("new powder", "")
+
+
+def blocks_of(bench):
+    bench.status()
+    with open_campaign(bench.folder) as campaign, campaign.read() as ledger:
+        return [sample.block for sample in ledger.samples()]
+
+
+def test_a_block_includes_its_first_sample_however_late_that_was_entered(bench):
+    bench("record", bench.ids[0], "--made", "--date", "2020-01-30")
+    bench("record", bench.ids[1], "--made", "--date", "2020-01-31")
+    bench("block", "B", "--since", bench.ids[1])
+    assert blocks_of(bench)[:2] == ["", "B"]
+
+
+def test_a_new_calibration_starts_a_block_on_a_manual_rig(bench):
+    for number, watts in enumerate((1.6, 1.7)):
+        readings = ["--reading", "40=0.8", "--reading", f"80={watts}"]
+        bench("calibrate", "--rate-hz", 10000, "--spot-um", 100, *readings)
+        bench.measure(bench.ids[number], 100, 1.0)
+        blocks = blocks_of(bench)
+    assert (blocks[0], blocks[1][:11]) == ("", "calibration")
+
+
+def test_a_prediction_in_an_old_unit_is_not_shown_in_the_new(bench, edit_spec):
+    for number, name in enumerate(bench.ids):
+        bench.measure(name, 100 + number, 1 + number / 10)
+    later = bench("suggest", "--json").json["samples"][0]["sample"]
+    assert re.search(r"size \(nm\) +\d", bench("show", later).out)
+    edit_spec('unit = "nm"', 'unit = "um"')
+    assert not re.search(r"size \(um\) +\d", bench("show", later).out)

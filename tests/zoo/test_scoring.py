@@ -179,7 +179,7 @@ def test_a_random_split_flatters_a_model_that_memorises_recipes(dataset):
 @pytest.mark.parametrize(
     ("method", "families", "message"),
     [
-        (Method(augment=33), [], "no recipe here has any"),
+        (Method(augment=33), [], "no recipe here has enough"),
         (Method(correct_bias=True), [], "not always above zero"),
         (Method(protocol="paper"), ["mlp"], "no grid for mlp"),
     ],

@@ -1,7 +1,6 @@
 """A table of experiments, read in a campaign's own names and units."""
 
 import datetime as dt
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -10,8 +9,10 @@ from statistics import median
 
 from plal.campaign.errors import PlalError, suggest_from
 from plal.campaign.quantities import Parameter, Recipe, Setting
+from plal.campaign.samples import Failure
 from plal.campaign.spec import CampaignSpec
 from plal.campaign.text import squeeze
+from plal.campaign.wording import listed
 from plal.drivers.tables.columns import NumberReader, Problems
 from plal.drivers.tables.dates import parse_date, settle
 from plal.drivers.tables.files import read_limited
@@ -54,10 +55,6 @@ class Experiments:
     account: tuple[str, ...]
     """What was understood, a line at a time."""
     content: bytes = field(repr=False)
-
-    @property
-    def sha256(self) -> str:
-        return hashlib.sha256(self.content).hexdigest()
 
 
 def has_recipes(path: Path, spec: CampaignSpec) -> bool:
@@ -183,6 +180,9 @@ class _Reader:
             None if details.get(name, "").casefold() in _NO else details[name]
             for name in ("excluded", "failure")
         )
+        if failure is not None and (failure := failure.casefold()) not in tuple(Failure):
+            advice = f"is not a kind of failure; write {listed(list(Failure), 'or')}"
+            self.problems.add(index, self.matches.details["failure"], advice)
         return Row(
             row=self.layout.row_numbers[index],
             sample=details.get("sample") or None,

@@ -40,7 +40,7 @@ def read_limited(path: Path) -> bytes:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    partial = path.with_name(f".{path.name}.part")
+    partial = path.parent / f".{path.name}.part"
     try:
         partial.write_bytes(content)
         partial.replace(path)

@@ -98,10 +98,10 @@ def _check_method(dataset: Dataset, examples: Examples, method: Method) -> None:
             f"The paper's protocol needs {paper.FEWEST_ROWS} rows, and {dataset.output} has "
             f"{len(examples)}. Leave out --protocol."
         )
-    if method.augment and len(examples.distinct[0]) == len(examples):
+    if method.augment and len(examples.augmented(method.augment, method.seed)) == len(examples):
         raise PlalError(
-            "Augmentation draws from the spread of replicates, and no recipe here has any. "
-            "Leave out --augment."
+            "Augmentation draws from the spread of replicates, and no recipe here has enough to "
+            "gain a row. Raise --augment, or leave it out."
         )
     if method.correct_bias and examples.values.min() <= 0:
         raise PlalError(

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from plal.campaign.calibration import Calibration
 from plal.campaign.devices import ChangerSpec, LaserSpec, ScannerSpec, Spiral
-from plal.campaign.rig import KEYS, Control, Fixed, RigSpec
+from plal.campaign.rig import DRY_RUN, KEYS, Control, Fixed, RigSpec
 from plal.campaign.spec import CampaignSpec
 
 # For settings that the campaign neither varies nor fixes.
@@ -28,7 +28,7 @@ def emulated_rig(
     if calibration is None or "fluence" not in (*bound.values(), *rig.fixed.values):
         calibration = _synthetic_calibration(*ranges["fluence"])
     return RigSpec(
-        inbox=("dry-run/inbox",),
+        inbox=(f"{DRY_RUN}/inbox",),
         speedup=speedup,
         bindings={name: bound.get(name, "operator") for name in spec.parameters},
         fixed=Fixed(**{KEYS[key]: fixed[key] for key in fixed if key not in bound.values()}),
