@@ -21,7 +21,9 @@ from plal.store.database import Database
 from plal.store.ledger import Ledger
 from plal.store.moves import refuse_if_moved
 from plal.store.revisions import Revision, add_revision, current_revision
+from plal.store.rows import high_water_mark
 from plal.store.samples import being_fired
+from plal.store.schema import state_changes
 
 
 class Campaign:
@@ -30,6 +32,7 @@ class Campaign:
     def __init__(self, side: Side, database: Database):
         self.side = side
         self.database = database
+        self._firing: tuple[object, Sample | None] = None, None
 
     @contextmanager
     def read(self) -> Iterator[Ledger]:
@@ -55,8 +58,15 @@ class Campaign:
 
     def is_firing(self) -> bool:
         with self.database.read() as connection:
+            return self.sample_in_firing(connection) is not None and is_running(self.side)
+
+    def sample_in_firing(self, connection: Connection) -> Sample | None:
+        """Looked for only when a state has changed, since the console asks twice a second."""
+        mark, (seen, sample) = high_water_mark(connection, [state_changes]), self._firing
+        if mark != seen:
             sample = being_fired(connection)
-        return sample is not None and is_running(self.side)
+            self._firing = mark, sample
+        return sample
 
     def revised(self, connection: Connection, spec: CampaignSpec) -> Ledger:
         current = current_revision(connection)

@@ -13,7 +13,6 @@ from plal.store.deliveries import last_tick
 from plal.store.prompts import Answer, Prompt, give_answer, open_prompts
 from plal.store.rows import high_water_mark
 from plal.store.run_notes import RunNote, latest_notes
-from plal.store.samples import being_fired
 
 _NOTES_SHOWN = 8
 # Ticks come each second. Without them, nobody can say what the beam is doing.
@@ -43,7 +42,7 @@ def live_state(campaign: Campaign) -> Live:
     with campaign.database.read() as connection:
         notes = latest_notes(connection, _NOTES_SHOWN)
         prompt = next(iter(open_prompts(connection)), None) if running else None
-        sample = being_fired(connection)
+        sample = campaign.sample_in_firing(connection)
         if sample is None or sample.made_at is None:
             in_danger = bool(notes) and notes[0].kind == "danger"
             return Live(running, "unknown" if in_danger else "off", None, None, prompt, notes)
