@@ -1,6 +1,7 @@
 """BayBE and BoTorch, each set up for hitting a target. They are an optional install."""
 
 import warnings
+from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ from plal.recommender.arrays import Floats
 warnings.filterwarnings("ignore")
 
 
-class _Peer:
+class _Peer(ABC):
     """Opens with Sobol points, and hands over the recipe that its model puts nearest the target."""
 
     def __init__(self, lab: Lab, seed: int, opening: int, log_inputs: bool) -> None:
@@ -69,11 +70,11 @@ class _Peer:
         bent = low + np.clip(unit, 0, 1) * (high - low)
         return self.lab.snap(np.where(self._logged, np.exp(np.where(self._logged, bent, 0)), bent))
 
-    def _acquire(self, count: int) -> Floats:
-        raise NotImplementedError
+    @abstractmethod
+    def _acquire(self, count: int) -> Floats: ...
 
-    def _expected_miss(self, unit: Floats) -> Floats:
-        raise NotImplementedError
+    @abstractmethod
+    def _expected_miss(self, unit: Floats) -> Floats: ...
 
 
 class Baybe(_Peer):
