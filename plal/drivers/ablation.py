@@ -1,6 +1,5 @@
 """The polling loop that watches one sample, and the order in which it ends."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -11,17 +10,14 @@ from plal.drivers.clock import Clock
 from plal.drivers.errors import DeviceError
 from plal.drivers.host import held_open
 from plal.drivers.scanner.base import Motion, Scanner
+from plal.drivers.scanner.pace import Pace
 
 STOPPED = "A stop was requested."
 
 _PATIENCE_S = 1.0
 # The stored state is "on" for this long before emission, so that no page still shows "off".
 _WARNING_S = 1.0
-_STALL_S = 1.0
 _PROGRESS_INTERVAL_S = 0.5
-# The scanner may trail its plan by this long, beyond moving at this share of the speed asked.
-_LAG_ALLOWANCE_S = 2.0
-_SLOWEST_SHARE = 0.8
 
 
 @dataclass
@@ -37,10 +33,15 @@ class Ablation:
     def __post_init__(self) -> None:
         self.beam = Beam(may_be_on=False)
         self.fault: str | None = None
-        self.mean_speed_mm_s = self.speed_mm_s
-        self._scan_began = self._best_lead_mm = 0.0
-        self._last_move: Motion | None = None
-        self._announced = self._scanning = self._scanner_failed = False
+        self._pace: Pace | None = None
+        self._announced = self._scanner_failed = False
+
+    @property
+    def mean_speed_mm_s(self) -> float:
+        """While the beam was on."""
+        if self._pace is None or self.beam.seconds <= 0:
+            return self.speed_mm_s
+        return self._pace.mean_speed(self.beam.since, self.beam.seconds)
 
     def run(self, should_stop: Callable[[], bool], on_progress: Callable[[Progress], None]) -> None:
         """Leaves the outcome in `beam` and `fault`, even when it raises."""
@@ -62,7 +63,7 @@ class Ablation:
                     self._review_last_moments()
             except Exception as error:
                 self.fault = notice_of(error).cause
-                self._scanner_failed = self._scanning and isinstance(error, DeviceError)
+                self._scanner_failed = bool(self._pace) and isinstance(error, DeviceError)
             except BaseException as interruption:
                 self.fault = f"plal was interrupted ({notice_of(interruption).cause})."
                 raise
@@ -78,7 +79,7 @@ class Ablation:
         if self.gate_is_the_switch:
             self._switch_on()
         if self.scanner:
-            self._scan_began, self._scanning = self.clock.now(), True
+            self._pace = Pace(self.speed_mm_s, self.scanner.path, self.clock)
             self.scanner.start()
             deadline = self.clock.after(_PATIENCE_S)
             while not self.scanner.scan(self.clock.after(POLL_S / 4)).moving:
@@ -125,25 +126,8 @@ class Ablation:
 
     def _scan(self, scanner: Scanner, until: float) -> Motion:
         motion = scanner.scan(until)
-        if self._last_move is None or motion.position != self._last_move.position:
-            self._last_move = motion
-        elif motion.at - self._last_move.at >= _STALL_S * self.clock.scale:
-            raise DeviceError("The scanner stalled. Check its drives.")
-        # A controller reports the speed that it planned, so the real one is timed here.
-        elapsed = motion.at - self._scan_began
-        if elapsed > 0:
-            self.mean_speed_mm_s = min(self.speed_mm_s, motion.travelled_mm / elapsed)
-        # Measured from its best, so that a good first hour cannot hide a crawl.
-        floor = _SLOWEST_SHARE * self.speed_mm_s
-        lead_mm = motion.travelled_mm - floor * elapsed
-        self._best_lead_mm = max(self._best_lead_mm, lead_mm)
-        look_ahead_mm = math.tau * scanner.path.size_mm
-        allowance_mm = floor * _LAG_ALLOWANCE_S * self.clock.scale + look_ahead_mm
-        if self._best_lead_mm - lead_mm > allowance_mm:
-            raise DeviceError(
-                f"The scanner fell below {floor:.4g} mm/s, when asked for {self.speed_mm_s:g}. "
-                "Its controller, or this computer, cannot keep up; scan more slowly."
-            )
+        if self._pace:
+            self._pace.check(motion)
         return motion
 
     def _end(self) -> None:

@@ -164,7 +164,8 @@ class ScannerContract:
         assert device.is_active()
         assert last.moving
         assert last.position != first.position
-        speed = (last.travelled_mm - first.travelled_mm) / (last.at - first.at)
+        seconds = max(last.at, last.counted_at) - max(first.at, first.counted_at)
+        speed = (last.travelled_mm - first.travelled_mm) / seconds
         assert speed == pytest.approx(self.speed_mm_s, rel=0.1)
 
     @pytest.mark.parametrize("stop", ["halt", "finish"])

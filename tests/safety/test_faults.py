@@ -81,6 +81,49 @@ def test_a_lost_reply_to_off_spoils_only_a_sample_too_short_for_the_doubt(
     assert ("in doubt" in str(delivery.fault)) == spoilt
 
 
+def freeze_once(bench, monkeypatch, command, seconds, when=lambda: True):
+    """The computer stands still just before it sends that command, the first time that it may."""
+    receive, waiting = bench.receive, [True]
+
+    def late(device, data):
+        if data.startswith(command) and when() and waiting and waiting.pop():
+            bench.clock.sleep_until(bench.clock.after(seconds))
+        receive(device, data)
+
+    monkeypatch.setattr(bench, "receive", late)
+
+
+@pytest.mark.parametrize("switching_off", [False, True])
+@pytest.mark.parametrize(("seconds", "spoilt"), [(2, True), (30, False)])
+def test_a_switching_that_is_held_up_spoils_only_a_sample_too_short_for_the_doubt(
+    bench, station, monkeypatch, switching_off, seconds, spoilt
+):
+    prepared = station.prepare("S1", recipe(seconds))
+    freeze_once(bench, monkeypatch, b"8400" if switching_off else b"8401", 0.3)
+    assert ("in doubt" in str(station.fire(prepared).fault)) == spoilt
+
+
+@pytest.mark.parametrize(
+    ("after_s", "frozen_s", "slowest", "fastest"),
+    [(0.5, 0.7, 2000, 2400), (1.0, 0.3, 2600, 2950), (None, 0.7, 2990, 3001)],
+)
+def test_the_recorded_speed_is_that_of_the_time_when_the_beam_was_on(
+    bench, station, monkeypatch, after_s, frozen_s, slowest, fastest
+):
+    def is_due():
+        if after_s is None:
+            return bench.switchings == [True, False]
+        return (
+            bench.laser.emitting and bench.clock.now() > bench.named("emission")[0]["at"] + after_s
+        )
+
+    prepared = station.prepare("S1", recipe(2))
+    freeze_once(bench, monkeypatch, b"90", frozen_s, is_due)
+    delivery = station.fire(prepared)
+    assert slowest < bench.samples["S1"]["speed"] < fastest
+    assert delivery.settings["speed"] == pytest.approx(bench.samples["S1"]["speed"], rel=0.04)
+
+
 def test_a_scanner_that_fails_just_before_the_end_spoils_the_sample(bench, station):
     bench.inject("scanner.late@2.6")
     assert "does not report" in station.fire(station.prepare("S1", recipe(3))).fault

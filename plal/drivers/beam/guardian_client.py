@@ -193,6 +193,7 @@ class GuardianClient(BeamSwitch):
                     may_be_on=rescued.may_be_on,
                     seconds=last.seconds + (now - self._heard if last.may_be_on else 0),
                     fault=last.fault or (_LOST if last.may_be_on else rescued.fault),
+                    since=last.since,
                 )
                 self._heard = now
                 self._news.notify_all()

@@ -47,6 +47,7 @@ class Lease(BeamSwitch):
         self._heartbeat_high = False
         self._lease_ends: float | None = None
         self._seconds = self._started = self._ends = self._poll_takes_s = 0.0
+        self._slowest_switch_s = 0.0
         self._warming = False
         """While it is, `_ends` is when the pulses are to begin."""
         self._cools_at = math.inf
@@ -135,7 +136,7 @@ class Lease(BeamSwitch):
             self._proceed(self._fire)
         else:
             seconds = 0.0 if self._warming else self._clock.now() - self._started
-            self.beam = Beam(may_be_on=True, seconds=seconds)
+            self.beam = Beam(may_be_on=True, seconds=seconds, since=self._started)
             self._keeper.note("on", lit=True)
 
     def try_once_more(self) -> bool:
@@ -161,12 +162,13 @@ class Lease(BeamSwitch):
             self.lit = False
             self._keeper.note("off")
             self._keeper.settle()
-        if fired and sent - attempts[0] > SAME_SETTING * (sent - self._started):
-            fault = fault or doubt or "The laser was slow to confirm off, so the time is in doubt."
+        if fired and self._is_time_in_doubt(attempts):
+            fault = fault or doubt or "The laser was slow to answer, so the time is in doubt."
         self.beam = Beam(
             may_be_on=doubt is not None,
             seconds=sent - self._started if fired else self.beam.seconds,
             fault=self.beam.fault or fault or doubt,
+            since=self._started,
         )
         return self.beam
 
@@ -196,7 +198,20 @@ class Lease(BeamSwitch):
         self._laser.wire.wait_for_gap()
         self._started, self._warming = self._clock.now(), False
         self._ends = self._started + self._seconds
-        self._laser.set_emission(True)
+        self._slowest_switch_s = 0.0
+        self._set_emission(True, self._started)
+
+    def _set_emission(self, on: bool, sent: float) -> None:
+        self._laser.set_emission(on)
+        self._slowest_switch_s = max(self._slowest_switch_s, self._clock.now() - sent)
+
+    def _is_time_in_doubt(self, offs_sent: list[float]) -> bool:
+        """The laser may have obeyed any of the commands, at any moment before it answered."""
+        matters = SAME_SETTING * (offs_sent[-1] - self._started)
+        usual = max(POLL_S * self._clock.scale, self._poll_takes_s)
+        return offs_sent[-1] - offs_sent[0] > matters or self._slowest_switch_s > max(
+            matters, usual
+        )
 
     def _keep_warm(self) -> None:
         if self._laser.keep_warm_s:
@@ -250,7 +265,7 @@ class Lease(BeamSwitch):
         try:
             self._laser.wire.wait_for_gap()
             sent = self._clock.now()
-            self._laser.set_emission(False)
+            self._set_emission(False, sent)
             emitting = self._laser.is_emitting()
         except Exception as error:
             return sent, notice_of(error).cause

@@ -20,6 +20,8 @@ class Beam(NamedTuple):
     fault: str | None = None
     cue: str | None = None
     """What a person who works the laser must do now."""
+    since: float = 0.0
+    """When those seconds began, on the clock that every process shares."""
 
 
 class BeamSwitch(ABC):
@@ -88,7 +90,7 @@ class ByHand(BeamSwitch):
         self._keeper.note("on", lit=True)
         elapsed = self._clock.now() - self._started
         if self._gated:
-            return Beam(may_be_on=elapsed < self._seconds, seconds=elapsed)
+            return Beam(may_be_on=elapsed < self._seconds, seconds=elapsed, since=self._started)
         left = self._seconds - elapsed
         if elapsed < 0:
             cue = f"Switch emission on in {math.ceil(-elapsed)} s."
@@ -99,7 +101,7 @@ class ByHand(BeamSwitch):
         else:
             cue = f"Switch emission OFF now. The scanner runs {RUN_OUT_S:g} s more."
         seconds = min(max(elapsed, 0), self._seconds)
-        return Beam(may_be_on=left + RUN_OUT_S > 0, seconds=seconds, cue=cue)
+        return Beam(may_be_on=left + RUN_OUT_S > 0, seconds=seconds, cue=cue, since=self._started)
 
     def switch_off(self) -> Beam:
         """Cut short, the beam stays on until the person, or the scanner's gate, stops it."""

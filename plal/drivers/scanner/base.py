@@ -1,5 +1,6 @@
 """What plal needs from a scanner: a galvo that moves the beam, or a stage that moves the target."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import ClassVar, NamedTuple
@@ -23,6 +24,8 @@ class Motion(NamedTuple):
     position: tuple[float, ...]
     travelled_mm: float
     """Since `start`. It may run a few moves ahead of the drives, but never behind."""
+    counted_at: float = -math.inf
+    """When that was last counted, if it was since the report."""
 
 
 class Scanner(ABC):

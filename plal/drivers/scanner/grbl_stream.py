@@ -52,6 +52,11 @@ class Stream:
     def ended(self) -> bool:
         return not self._pending
 
+    @property
+    def _travelled_mm(self) -> float:
+        """With the line that Grbl has in hand."""
+        return self.acknowledged_mm + self._pending[0][1]
+
     def run(self, until: float) -> Motion:
         clock = self._clock
         if self._report_due is None and clock.now() >= self._request_due:
@@ -67,6 +72,9 @@ class Stream:
                 self._fill()
                 if self.ended:
                     return self._motion
+                self._motion = self._motion._replace(
+                    travelled_mm=self._travelled_mm, counted_at=clock.now()
+                )
             elif report := parse_report(line):
                 self._note(report)
             elif not line.startswith("["):  # grblHAL sends messages and its modes unasked.
@@ -98,7 +106,7 @@ class Stream:
     def _note(self, report: Report) -> None:
         if report.state not in ("Run", "Idle"):
             raise DeviceError(f"The scanner stopped in state {report.state}. Check its inputs.")
-        size_in_hand, length_in_hand = self._pending[0]
+        size_in_hand = self._pending[0][0]
         # Of the lines sent before the request, only the one being run may have left the buffer.
         expected = self._pending_bytes - self._sent_since_request - size_in_hand
         if report.free_bytes is not None and self._buffer_bytes - report.free_bytes < expected:
@@ -108,5 +116,5 @@ class Stream:
             self._clock.now(),
             moving=report.state == "Run",
             position=report.position,
-            travelled_mm=self.acknowledged_mm + length_in_hand,
+            travelled_mm=self._travelled_mm,
         )
