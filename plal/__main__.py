@@ -1,4 +1,24 @@
-from plal.cli.app import main
+"""The `plal` program's start."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from plal.core.errors import PlalError
+
+
+def main() -> None:
+    match sys.argv[1:]:
+        case ["stop", folder] if not folder.startswith("-"):
+            # On Windows the command itself takes a second to load. It reports what fails here.
+            from plal.operations.run.control import request_stop
+
+            with suppress(PlalError, OSError):
+                request_stop(Path(folder))
+    from plal.cli.app import main as run_command
+
+    run_command()
+
 
 if __name__ == "__main__":
     main()

@@ -9,6 +9,7 @@ in the folder that PLAL_WINE names, or else in `wine` among the temporary files.
 """
 
 import argparse
+import getpass
 import hashlib
 import os
 import re
@@ -46,6 +47,9 @@ FOR_WINDOWS = ["--platform", "win_amd64", "--python-version", VERSION, "--only-b
 # With a forced core type, OpenBLAS 0.3.34 overruns its stack on some AMD processors.
 NOT_PASSED_ON = ("PIP_", "PYTHON", "OPENBLAS_CORETYPE")
 NOISE = re.compile(r"wine: Read access denied for device .*\n")
+
+# On Windows, Dask waits for the clock to give one reading five times, which Wine's never does.
+NEEDS_A_COARSE_CLOCK = "tests/flows/test_sweep.py::test_local_processes_and_a_dask_cluster"
 
 # Wine 8 lacks this function. pyserial looks it up as it is imported, but calls it only for a USB
 # device that has gone.
@@ -185,7 +189,8 @@ def python(*arguments: str) -> None:
 
 
 def tests(*arguments: str) -> None:
-    python("-m", "pytest", "-o", f"cache_dir={windows_path(HOME / 'pytest')}", *arguments)
+    cache = f"cache_dir={windows_path(HOME / 'pytest')}"
+    python("-m", "pytest", "-o", cache, "--deselect", NEEDS_A_COARSE_CLOCK, *arguments)
 
 
 def demo(*arguments: str) -> None:
@@ -198,25 +203,38 @@ def shutoff(*arguments: str) -> None:
 
 
 def launcher() -> None:
-    """As docs/windows.md has it: bundle, install with no network, and open a campaign."""
-    with tempfile.TemporaryDirectory(dir=DRIVE_C) as scratch:
-        copy, campaign = Path(scratch) / "plal", Path(scratch) / "my campaign"
+    """As docs/windows.md has it: bundle, install with no network, open a campaign and the home."""
+    usual_folder = DRIVE_C / "users" / getpass.getuser() / "plal"
+    usual_folder.mkdir(exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory(dir=DRIVE_C) as scratch,
+        tempfile.TemporaryDirectory(prefix="my campaign ", dir=usual_folder) as campaign,
+    ):
+        copy = Path(scratch) / "plal"
         shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "__pycache__", "wheels"))
         offline = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": windows_path(WHEELS), "PYTHONPATH": ""}
         wine(BASE / "py.exe", "-3", "bootstrap.py", "bundle", folder=copy, **offline)
         subprocess.run([sys.executable, "-m", "plal", "init", campaign], check=True)
-        # No browser is opened.
-        alone = {"DISPLAY": "", "BROWSER": "py -3 -c pass %s", "PYTHONPATH": ""}
-        command = ["cmd", "/c", "call", "Open console.bat", windows_path(campaign)]
-        with started(*command, folder=copy, PLAL_LAUNCHED=scratch, **alone) as lines:
-            links = (line.split()[1] for line in lines if line.startswith("Console: "))
-            if (link := next(links, None)) is None:
-                raise ChildProcessError("The launcher ended without opening the console.")
-            try:
-                wait_for_schedule(link)
-            finally:
-                end_launched(scratch)
-            list(lines)
+        with launched(copy, windows_path(Path(campaign))) as link:
+            wait_for_text(link, "models", "is scheduled for")
+        with launched(copy) as link:
+            wait_for_text(link, "", Path(campaign).name)
+
+
+@contextmanager
+def launched(folder: Path, *arguments: str) -> Iterator[str]:
+    """Gives the console's link. No browser is opened."""
+    alone = {"DISPLAY": "", "BROWSER": "py -3 -c pass %s", "PYTHONPATH": ""}
+    command = ["cmd", "/c", "call", "Open console.bat", *arguments]
+    with started(*command, folder=folder, PLAL_LAUNCHED=str(folder), **alone) as lines:
+        links = (line.split()[1] for line in lines if line.startswith("Console: "))
+        if (link := next(links, None)) is None:
+            raise ChildProcessError("The launcher ended without opening the console.")
+        try:
+            yield link
+        finally:
+            end_launched(str(folder))
+        list(lines)
 
 
 def end_launched(mark: str) -> None:
@@ -228,14 +246,13 @@ def end_launched(mark: str) -> None:
                 process.kill()
 
 
-def wait_for_schedule(link: str) -> None:
-    """The console answers, and Prefect has started behind it."""
+def wait_for_text(link: str, page: str, text: str) -> None:
     deadline = time.monotonic() + 900
     with httpx.Client(trust_env=False, follow_redirects=True, timeout=300) as browser:
         browser.get(link).raise_for_status()
-        while "is scheduled for" not in browser.get(link.partition("?")[0] + "models").text:
+        while text not in browser.get(link.partition("?")[0] + page).text:
             if time.monotonic() > deadline:
-                raise TimeoutError("The Models page never showed the next retrain.")
+                raise TimeoutError(f"The console never showed '{text}'.")
             time.sleep(2)
 
 

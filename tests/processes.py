@@ -7,6 +7,8 @@ import sys
 import time
 from contextlib import contextmanager
 
+import psutil
+
 PLAL = [sys.executable, "-m", "plal"]
 PREFECT = [sys.executable, "-m", "prefect"]
 
@@ -17,6 +19,19 @@ def wait_for(condition, seconds=120):
         assert time.monotonic() < deadline, "waited too long"
         time.sleep(0.1)
     return found
+
+
+def gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def running(module, processes):
+    """The youngest that runs it: on Windows, a launcher with the same arguments is its parent."""
+    running_it = [one for one in processes if not gone(one) and module in one.cmdline()]
+    return next(one for one in running_it if not set(one.children()) & set(running_it))
 
 
 @contextmanager

@@ -12,7 +12,7 @@ import httpx
 import psutil
 import pytest
 
-from tests.processes import PLAL, wait_for
+from tests.processes import PLAL, gone, running, wait_for
 
 
 def test_the_demo_meets_its_target_the_same_way_each_time(command, plal, tmp_path):
@@ -100,7 +100,7 @@ def waiting_run(plal, folder, tmp_path):
         try:
             wait_for(lambda: "[y]" in run.stdout.readline())
             children = psutil.Process(run.pid).children(recursive=True)
-            yield run, next(one for one in children if "plal.flows.server_process" in one.cmdline())
+            yield run, running("plal.flows.server_process", children)
         finally:
             run.kill()
 
@@ -116,7 +116,7 @@ def test_our_server_is_private_and_dies_with_the_run(waiting_run, tmp_path):
     assert server.environ()["PREFECT_SERVER_ANALYTICS_ENABLED"] == "false"
     assert not (tmp_path / ".prefect").exists()
     run.kill()
-    wait_for(lambda: not server.is_running() or server.status() == psutil.STATUS_ZOMBIE, 20)
+    wait_for(lambda: gone(server), 20)
 
 
 def test_losing_the_server_loses_nothing(waiting_run, plal, folder):

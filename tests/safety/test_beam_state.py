@@ -1,5 +1,7 @@
 """Nothing says "off" that the laser has not confirmed, and a beam that was left on goes off."""
 
+import subprocess
+import sys
 import threading
 import time
 
@@ -164,3 +166,12 @@ def test_no_sample_begins_after_a_pause(folder):
     make_one(folder, Pausing(), dry_run=True)
     with Campaign(folder, dry_run=True) as campaign:
         assert {sample.state for sample in campaign.snapshot().samples} == {"planned"}
+
+
+def test_a_stop_reaches_the_run_before_any_library_is_loaded(folder):
+    stops = Campaign(folder).stop_requests()
+    without = "import sys; sys.modules.update(typer=None, pydantic=None)"
+    program = f"{without}; from plal.__main__ import main; main()"
+    done = subprocess.run([sys.executable, "-c", program, "stop", folder], capture_output=True)
+    assert b"typer" in done.stderr
+    assert stops.now()

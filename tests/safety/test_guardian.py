@@ -14,6 +14,7 @@ from plal.drivers.beam.guardian_client import GUARDIAN
 from plal.drivers.station import open_station
 from plal.simulators.bench.server import send_fault
 from tests.drivers.support import SPEC, recipe, served_bench, wait_until
+from tests.processes import gone, running
 
 FIRE = """
 import sys
@@ -68,9 +69,7 @@ def firing(bench, tmp_path):
 
 
 def the_guardian(processes):
-    """The youngest that runs it: on Windows, a launcher with the same arguments is its parent."""
-    running_it = [one for one in processes if not gone(one) and GUARDIAN in one.cmdline()]
-    return next(one for one in running_it if not set(one.children()) & set(running_it))
+    return running(GUARDIAN, processes)
 
 
 def interpreter(guardian):
@@ -80,13 +79,6 @@ def interpreter(guardian):
 
 def outcome(main):
     return Delivery.model_validate_json(main.communicate(timeout=30)[0])
-
-
-def gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_the_guardian_switches_off_and_leaves_when_plal_is_killed(bench, firing, tmp_path):
