@@ -26,7 +26,9 @@ def lab(tmp_path):
             (folder / "campaign.toml").write_text(spec)
             if rows:
                 table = tmp_path / f"{len(list(tmp_path.iterdir()))}.csv"
-                table.write_text("\n".join([headings, *(",".join(map(str, r)) for r in rows), ""]))
+                table.write_text(
+                    "\n".join([headings, *(",".join(map(str, r)) for r in rows), ""]), "utf-8"
+                )
                 campaign.import_files(table)
             campaign.status()
             return campaign
