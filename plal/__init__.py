@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from plal.core.errors import PlalError
 from plal.core.lazy import on_demand
 
 __all__ = ["Campaign", "CampaignSpec", "PlalError", "Planner", "compare", "read"]
@@ -10,6 +9,7 @@ __all__ = ["Campaign", "CampaignSpec", "PlalError", "Planner", "compare", "read"
 if TYPE_CHECKING:
     from plal.api.campaign import Campaign
     from plal.api.tables import compare, read
+    from plal.core.errors import PlalError
     from plal.recommender.planner import Planner
     from plal.spec.campaign import CampaignSpec
 else:
@@ -18,6 +18,7 @@ else:
         {
             "Campaign": "plal.api.campaign",
             "CampaignSpec": "plal.spec.campaign",
+            "PlalError": "plal.core.errors",
             "Planner": "plal.recommender.planner",
             "compare": "plal.api.tables",
             "read": "plal.api.tables",

@@ -4,8 +4,6 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from plal.core.errors import PlalError
-
 
 def main() -> None:
     match sys.argv[1:]:
@@ -13,7 +11,7 @@ def main() -> None:
             # On Windows the command itself takes a second to load. It reports what fails here.
             from plal.operations.run.control import request_stop
 
-            with suppress(PlalError, OSError):
+            with suppress(Exception):
                 request_stop(Path(folder))
     from plal.cli.app import main as run_command
 

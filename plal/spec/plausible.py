@@ -15,11 +15,25 @@ _NEVER_NEGATIVE_NAMES = ("size", "diameter", "pdi")
 _LOWEST_AMOUNT = -0.1
 # Light scattering measures up to about 10 µm.
 _LARGEST_NM = 20_000
+# Nanometres and micrometres are a thousand apart, and a result is seldom half that from its goal.
+_WRONG_PREFIX = 500
 
 
 def doubt_of_result(name: str, output: Output, value: float) -> str | None:
     if sign_of(value) and value >= 0:
         return None
+    return _impossible(name, output, value) or _in_another_unit(output, value)
+
+
+def _in_another_unit(output: Output, value: float) -> str | None:
+    if not (value > 0 and output.unit and conversion_factor(output.unit, "nm")):
+        return None
+    low, high = output.band
+    is_near = low / _WRONG_PREFIX < value and not 0 < high * _WRONG_PREFIX < value
+    return None if is_near else f"is so far from its goal that it may not be in {output.unit}"
+
+
+def _impossible(name: str, output: Output, value: float) -> str | None:
     if output.source is None:
         by_unit = any(conversion_factor(output.unit, one) for one in _NEVER_NEGATIVE_UNITS)
         is_positive = (output.unit and by_unit) or name.casefold() in _NEVER_NEGATIVE_NAMES

@@ -5,11 +5,10 @@ spec is broken, and must not wait for a library to load. Other computers are tol
 through the database that they share.
 """
 
-import secrets
+import os
 import time
 from pathlib import Path
 
-from plal.core.errors import PlalError
 from plal.spec.sides import DEFAULT_RIG
 
 _STOP = ".stop"
@@ -24,15 +23,17 @@ class StoppedError(Exception):
 
 def request_stop(folder: Path, *, after_sample: bool = False, rig: str | None = None) -> None:
     """To the run of that rig, or else of every rig."""
-    if not folder.is_dir():
-        raise PlalError(f"{folder} is not a folder, so nothing was stopped. Check the path.")
     if not any((folder / name).exists() for name in _SIGNS_OF_A_CAMPAIGN):
+        from plal.core.errors import PlalError
+
         raise PlalError(
             f"{folder} is not a campaign, so NOTHING WAS STOPPED. Give the folder that holds "
             "campaign.toml."
+            if folder.is_dir()
+            else f"{folder} is not a folder, so nothing was stopped. Check the path."
         )
     name = _PAUSE if after_sample else _STOP
-    (folder / (f"{name}.{rig}" if rig else name)).write_text(secrets.token_hex(8))
+    (folder / (f"{name}.{rig}" if rig else name)).write_text(os.urandom(8).hex())
 
 
 class StopRequests:
