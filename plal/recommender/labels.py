@@ -133,7 +133,7 @@ def _splits_of(
     # The recipe that is asked about comes last.
     points = np.vstack([rows.points, point])
     features = kernel.features(points)
-    smooth = np.tensordot(surrogate.weights, kernel.between(features, features), 1)
+    smooth = np.tensordot(surrogate.weights, features.covariance(features), 1)
     smooth += _LEVEL_VARIANCE
     blocks = _same(np.append(rows.block, posterior.block)) * (surrogate.weights @ kernel.block)
     scatter = surrogate.noise + surrogate.day

@@ -37,7 +37,7 @@ def one_draw(space, seed, shape=GENTLE):
 def row_covariance(kernel, rows):
     features = kernel.features(rows.points)
     shared = LEVEL_VARIANCE + kernel.block[0] + kernel.day[0] * (rows.day[:, None] == rows.day)
-    return kernel.between(features, features)[0] + shared + kernel.noise[0] * np.eye(len(rows))
+    return features.covariance(features)[0] + shared + kernel.noise[0] * np.eye(len(rows))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -50,7 +50,7 @@ def test_without_trends_it_is_scikit_learns_matern_process(readings, monkeypatch
     ours = Surrogate(kernel, np.ones(1), scale, evidence, values > 0, rows.block[0])
 
     def position(points):
-        return kernel.features(points).position[0] / 5**0.5
+        return kernel.features(points).position[0].T / 5**0.5
 
     theirs = GaussianProcessRegressor(
         0.7**2 * Matern(nu=2.5) + ConstantKernel(LEVEL_VARIANCE + kernel.block[0]),
@@ -114,7 +114,9 @@ def test_tempering_finds_a_known_posterior():
     def log_likelihood(draws):
         return -((draws[:, 0] - 2) ** 2) / (2 * 0.1**2)
 
-    draws = temper(log_likelihood, (2000, 6), 8, np.random.default_rng(0))
+    draws, _ = temper(
+        lambda draws: log_likelihood(draws)[:, None], (2000, 6), 8, np.random.default_rng(0)
+    )
     assert draws[:, 0].mean() == pytest.approx(2 / 1.01, abs=0.02)
     assert draws[:, 0].std() == pytest.approx(0.1, rel=0.15)
     assert draws[:, 1:].std() == pytest.approx(1, rel=0.15)

@@ -72,11 +72,40 @@ class NoisePrior:
 
 @dataclass(frozen=True)
 class Features:
-    """Points as each draw sees them. Every array is draws × points × columns."""
+    """Points as each draw sees them: draws × columns × points, since numpy likes long rows."""
 
     trend: Floats
     slopes: Floats
     position: Floats
+    remainder: Floats
+    """The Matérn term's variance: draws × 1 × 1."""
+
+    def of_draws(self, draws: slice) -> "Features":
+        return Features(*(part[draws] for part in vars(self).values()))
+
+    @property
+    def variance(self) -> Floats:
+        return _squared_norm(self.trend) + _squared_norm(self.slopes) ** 2 + self.remainder[:, 0]
+
+    def covariance(self, others: "Features") -> Floats:
+        """Draws × these points × the others."""
+        # One product gives the squared distances. The small term keeps rounding above zero.
+        ours, theirs = (_squared_norm(one.position)[:, None] for one in (self, others))
+        left = np.concatenate([self.position, ours, np.ones_like(ours)], axis=1)
+        right = [-2 * others.position, np.ones_like(theirs), theirs * (1 + 1e-12)]
+        distance = left.mT @ np.concatenate(right, axis=1)
+        # In place throughout: these arrays are where the planner spends its time.
+        np.sqrt(distance, out=distance)
+        covariance = distance + 1.5
+        covariance *= covariance
+        covariance += 0.75
+        np.subtract(np.log(self.remainder / 3), distance, out=distance)
+        covariance *= np.exp(distance, out=distance)
+        # Without the copies, numpy takes a slower way for a matrix times its own transpose.
+        np.matmul(self.slopes.mT, others.slopes.copy(), out=distance)
+        covariance += np.square(distance, out=distance)
+        covariance += np.matmul(self.trend.mT, others.trend.copy(), out=distance)
+        return np.asarray(covariance)
 
 
 def dimensions(space: Space) -> int:
@@ -111,8 +140,8 @@ class Kernel:
 
         trend = log_normal(shape.trend)
         curves = trend * log_normal(shape.curves)
-        self._products = (trend * log_normal(shape.products)) ** 2
-        self._remainder = (trend * log_normal(shape.remainder)) ** 2
+        self._products = (trend * log_normal(shape.products))[:, None, None]
+        self._remainder = (trend * log_normal(shape.remainder))[:, None, None] ** 2
         roughness = log_normal(shape.roughness)
         surprise = next(shared)
         # The cube fattens the tails, since the noise can be far from what the tolerance suggests.
@@ -149,53 +178,34 @@ class Kernel:
 
     def features(self, points: Floats) -> Features:
         space, numeric = self.space, np.flatnonzero(self.space.numeric)
-        share = ((points - space.low) / space.span)[:, numeric]
-        growth, power = self._growth[numeric], self._power[:, None, numeric]
-        logged = np.log(np.maximum(1 + growth * share, 0.05))
-        bent = 2 * np.expm1(power * logged) / np.expm1(power * np.log1p(growth)) - 1
+        share = ((points - space.low) / space.span).T[numeric]
+        growth, power = self._growth[numeric, None], self._power[:, numeric, None]
+        bent = np.expm1(power * np.log(np.maximum(1 + growth * share, 0.05)))
+        bent *= 2 / np.expm1(power * np.log1p(growth))
+        bent -= 1
         # Rows far outside today's ranges must not swamp the polynomial terms.
         applies = space.applies(points)
-        bent = np.clip(bent, -12, 12) * applies[:, numeric]
-        inside = np.clip(bent, -1.5, 1.5)
+        bent = bent.clip(-12, 12) * applies.T[numeric]
+        inside = bent.clip(-1.5, 1.5)
         squared = inside * inside
-        curves = self._curves[:, None, numeric]
+        curves = self._curves[:, numeric, None]
         bends = [curves * (3.35 * squared - 1.12), curves * inside * (1.3 * squared - 0.8)]
-        slopes = [bent * (3**0.5 * self._weight[:, None, numeric])]
-        position = [bent * (self._inverse_length[:, None, numeric] / 2)]
+        slopes = [bent * (3**0.5 * self._weight[:, numeric, None])]
+        position = [bent * (self._inverse_length[:, numeric, None] / 2)]
         for axis, categories in space.categories.items():
-            one_hot = points[:, axis, None] == np.arange(len(categories))
-            vectors = (one_hot - 1 / len(categories)) * applies[:, axis, None]
+            one_hot = np.arange(len(categories))[:, None] == points[:, axis]
+            vectors = (one_hot - 1 / len(categories)) * applies[:, axis]
             if axis in self._choices:
-                vectors = vectors @ self._choices[axis]
-            slopes.append(self._weight[:, None, axis, None] * vectors)
-            position.append(self._inverse_length[:, None, axis, None] * vectors * 0.7)
-        all_slopes = np.concatenate(slopes, axis=2)
+                vectors = self._choices[axis].mT @ vectors
+            slopes.append(self._weight[:, axis, None, None] * vectors)
+            position.append(self._inverse_length[:, axis, None, None] * vectors * 0.7)
+        all_slopes = np.concatenate(slopes, axis=1)
         return Features(
-            trend=np.concatenate([all_slopes * self._trend, *bends], axis=2),
-            slopes=all_slopes,
-            position=np.concatenate(position, axis=2) * 5**0.5,
+            trend=np.concatenate([all_slopes * self._trend, *bends], axis=1),
+            slopes=all_slopes * np.sqrt(self._products),
+            position=np.concatenate(position, axis=1) * 5**0.5,
+            remainder=self._remainder,
         )
-
-    def between(self, some: Features, others: Features) -> Floats:
-        # In place throughout: these arrays are where the planner spends its time.
-        distance = some.position @ (-2 * others.position).mT
-        distance += _squared_norm(some.position)[:, :, None]
-        distance += _squared_norm(others.position)[:, None, :]
-        np.sqrt(np.abs(distance, out=distance), out=distance)
-        covariance = distance / 3
-        covariance += 1
-        covariance *= distance
-        covariance += 1
-        np.subtract(np.log(self._remainder)[:, None, None], distance, out=distance)
-        covariance *= np.exp(distance, out=distance)
-        scaled = others.slopes * np.sqrt(self._products)[:, None, None]
-        covariance += np.square(np.matmul(some.slopes, scaled.mT, out=distance), out=distance)
-        covariance += np.matmul(some.trend, others.trend.mT.copy(), out=distance)
-        return np.asarray(covariance)
-
-    def variance(self, features: Features) -> Floats:
-        products = self._products[:, None] * _squared_norm(features.slopes) ** 2
-        return _squared_norm(features.trend) + products + self._remainder[:, None]
 
 
 class Untried:
@@ -231,4 +241,4 @@ def _choice_vectors(properties: Floats, draws: Floats) -> Floats:
 
 
 def _squared_norm(vectors: Floats) -> Floats:
-    return np.asarray(np.einsum("dpc,dpc->dp", vectors, vectors))
+    return np.asarray(np.einsum("dcp,dcp->dp", vectors, vectors))

@@ -1,6 +1,7 @@
 """The surrogate model of one output: a mixture of Gaussian processes."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from plal.recommender.gp.kernel import (
     Untried,
     dimensions,
 )
-from plal.recommender.gp.likelihood import Evidence
+from plal.recommender.gp.likelihood import CHUNK, Evidence
 from plal.recommender.gp.smc import resample, temper
 from plal.recommender.gp.transforms import Focus, Scale, plausible_scales
 from plal.recommender.numerics import Floats, Ints, Mask, normalised
@@ -32,8 +33,6 @@ NOISE = (0.9, 0.8)
 _GROUPS_TO_LEARN_FROM = 100
 _GROUPS_TO_PREDICT_FROM = 1000
 _ALWAYS_PEELED = 12
-_CHUNK = 60_000
-"""Array entries worked on at once. More would fall out of the processor's cache."""
 
 
 class Surrogate:
@@ -86,21 +85,16 @@ class Surrogate:
             return Evidence(rows[kept], values[kept], on, None if sides is None else sides[kept])
 
         def log_likelihood(evidence: Evidence, draws: Floats) -> Floats:
-            parts = np.array_split(
-                draws, min(len(draws), 1 + len(draws) * len(evidence) ** 2 // _CHUNK)
-            )
-            kernels = (Kernel(space, part, noise, shape) for part in parts)
-            return np.concatenate([evidence.log_likelihood(kernel) for kernel in kernels])
+            return evidence.log_likelihood(Kernel(space, draws, noise, shape))
 
         training_set = most_useful(_GROUPS_TO_LEARN_FROM, scales)
-        draws = temper(
-            lambda draws: np.logaddexp.reduce(log_likelihood(training_set, draws), axis=1),
+        draws, fit = temper(
+            partial(log_likelihood, training_set),
             (POPULATION, dimensions(space)),
             # More data make a narrower posterior, which takes more stages to reach.
             int(np.clip(len(training_set) / 6, 6, 9)),
             rng,
         )
-        fit = log_likelihood(training_set, draws)
         support = normalised(fit)
         favourite = int(support.sum(axis=0).argmax())
         scale = scales[favourite]
@@ -127,7 +121,7 @@ class Surrogate:
         """Features, whitened covariance with the readings, and each member's median."""
         kernel, evidence = self.kernel, self.evidence
         features = kernel.features(points)
-        cross = kernel.between(features, self._features)
+        cross = features.covariance(self._features)
         if evidence.related.any():
             cross *= np.where(evidence.related, kernel.kinship[:, None, None], 1.0)
         cross += LEVEL_VARIANCE + kernel.block[:, None, None] * (
@@ -141,11 +135,11 @@ class Surrogate:
 
     def members(self, points: Floats) -> tuple[Floats, Floats]:
         """Each member's mean and variance: members × points."""
-        size = max(_CHUNK // (len(self.weights) * len(self.evidence)), 64)
+        size = max(CHUNK // (len(self.weights) * len(self.evidence)), 64)
         means, variances = [], []
         for start in range(0, max(len(points), 1), size):
             features, projected, median = self._project(points[start : start + size])
-            prior = self.kernel.variance(features) + LEVEL_VARIANCE + self.kernel.block[:, None]
+            prior = features.variance + LEVEL_VARIANCE + self.kernel.block[:, None]
             means.append(self._mean(median))
             variances.append(prior - np.einsum("dpg,dpg->dp", projected, projected))
         untried = (self._untried.offsets(points) ** 2).sum(axis=1)
@@ -168,7 +162,7 @@ class Surrogate:
 
     def _mean_and_covariance(self, points: Floats, columns: Ints | slice) -> tuple[Floats, Floats]:
         features, projected, median = self._project(points)
-        within = self.kernel.between(features, self.kernel.features(points[columns]))
+        within = features.covariance(self.kernel.features(points[columns]))
         within -= projected @ projected[:, columns].mT
         means = self._mean(median)
         apart = means - self.weights @ means
