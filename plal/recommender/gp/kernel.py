@@ -14,7 +14,7 @@ from plal.recommender.space import Space
 
 
 class Shape(NamedTuple):
-    """Each is log-normal: (median, standard deviation of the logarithm).
+    """Each pair is log-normal: (median, standard deviation of the logarithm).
 
     The trend is in units of the readings' spread. The curves, products and remainder are shares
     of the trend.
@@ -25,18 +25,21 @@ class Shape(NamedTuple):
     products: tuple[float, float]
     remainder: tuple[float, float]
     roughness: tuple[float, float]
+    curvature_sd: float
+    """How much the inputs differ in their curves and their roughness."""
+    unlogged: float
+    """Standard deviations by which `POWER` leans towards taking an input as it is."""
 
 
-GENTLE = Shape((0.8, 0.5), (0.12, 0.9), (0.12, 0.9), (0.45, 1.1), (1.05, 0.7))
+GENTLE = Shape((0.8, 0.5), (0.12, 0.9), (0.12, 0.9), (0.45, 1.1), (1.05, 0.7), 0.7, 0.0)
 """For a target, which any one slope leads to."""
-RUGGED = Shape((0.7, 0.5), (0.25, 0.9), (0.18, 0.9), (1.2, 0.9), (1.7, 0.6))
+RUGGED = Shape((0.75, 0.5), (0.18, 0.9), (0.35, 0.9), (1.4, 1.1), (1.2, 0.6), 0.3, 1.0)
 """For an extreme, which is where the slopes end, and may be one of several."""
 
 # These are log-normal too. The block is in units of the readings' spread.
 BLOCK = (0.35, 0.8)
 RELATED_NOISE = (1.0, 0.4)
 RELEVANCE_SD = 0.7
-CURVATURE_SD = 0.7
 LEVEL_VARIANCE = 4.0
 
 # The Box-Cox power of an input, by its standard normal draw: flat at "logged" and "as it is".
@@ -89,13 +92,13 @@ class Features:
 
     def covariance(self, others: "Features") -> Floats:
         """Draws × these points × the others."""
-        # One product gives the squared distances. The small term keeps rounding above zero.
+        # One product gives the squared distances.
         ours, theirs = (_squared_norm(one.position)[:, None] for one in (self, others))
         left = np.concatenate([self.position, ours, np.ones_like(ours)], axis=1)
-        right = [-2 * others.position, np.ones_like(theirs), theirs * (1 + 1e-12)]
+        right = [-2 * others.position, np.ones_like(theirs), theirs]
         distance = left.mT @ np.concatenate(right, axis=1)
         # In place throughout: these arrays are where the planner spends its time.
-        np.sqrt(distance, out=distance)
+        np.sqrt(np.abs(distance, out=distance), out=distance)
         covariance = distance + 1.5
         covariance *= covariance
         covariance += 0.75
@@ -155,7 +158,9 @@ class Kernel:
 
         self._growth = np.where(space.positive, space.growth, _GROWTH_WITHOUT_LOG)
         bend = np.where(
-            space.positive, np.interp(power, *POWER), np.interp(power, *POWER_WITHOUT_LOG)
+            space.positive,
+            np.interp(power + shape.unlogged, *POWER),
+            np.interp(power, *POWER_WITHOUT_LOG),
         )
         if space.logged.any():
             bend = np.where(space.logged, np.interp(power, *POWER_IF_LOGGED), bend)
@@ -166,7 +171,7 @@ class Kernel:
         power = np.clip(0.5 + 0.7 * next(shared), 0, 1)[:, None]
         weight = np.exp(RELEVANCE_SD * relevance) * decades**power
         weight /= np.sqrt((weight**2).sum(axis=1, keepdims=True))
-        wiggle = np.exp(CURVATURE_SD * curvature)
+        wiggle = np.exp(shape.curvature_sd * curvature)
         self._weight = weight
         self._trend = trend[:, None, None]
         self._curves = curves[:, None] * weight * wiggle

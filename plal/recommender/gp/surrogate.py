@@ -18,21 +18,22 @@ from plal.recommender.gp.kernel import (
     dimensions,
 )
 from plal.recommender.gp.likelihood import CHUNK, Evidence
+from plal.recommender.gp.mixture import Mixture
 from plal.recommender.gp.smc import resample, temper
 from plal.recommender.gp.transforms import Focus, Scale, plausible_scales
 from plal.recommender.numerics import Floats, Ints, Mask, normalised
 from plal.recommender.observations import Rows
 from plal.recommender.space import Space
 
-POPULATION = 96
-"""Hyperparameter draws that are moved to the posterior. `MEMBERS` of them then predict."""
-MEMBERS = 24
+POPULATION = {GENTLE: 96, RUGGED: 64}
+"""Hyperparameter draws that are moved to the posterior. A quarter of them then predict."""
 NOISE = (0.9, 0.8)
 """Its median in tolerances, and the standard deviation of its logarithm."""
 # Hyperparameters are learnt from this many groups of replicates, and predictions use this many.
 _GROUPS_TO_LEARN_FROM = 100
 _GROUPS_TO_PREDICT_FROM = 1000
 _ALWAYS_PEELED = 12
+_ALL = slice(None)
 
 
 class Surrogate:
@@ -90,7 +91,7 @@ class Surrogate:
         training_set = most_useful(_GROUPS_TO_LEARN_FROM, scales)
         draws, fit = temper(
             partial(log_likelihood, training_set),
-            (POPULATION, dimensions(space)),
+            (POPULATION[shape], dimensions(space)),
             # More data make a narrower posterior, which takes more stages to reach.
             int(np.clip(len(training_set) / 6, 6, 9)),
             rng,
@@ -100,7 +101,7 @@ class Surrogate:
         scale = scales[favourite]
         evidence = most_useful(_GROUPS_TO_PREDICT_FROM, [scale])
         shares = support[:, favourite] / support[:, favourite].sum()
-        members = int(np.clip(MEMBERS * 150 / len(evidence), 6, MEMBERS))
+        members = max(int(len(draws) / 4 * min(150 / len(evidence), 1)), 6)
         chosen, copies = np.unique(resample(shares, members, rng), return_counts=True)
         weights = copies / members
         if len(evidence) > len(training_set):
@@ -152,37 +153,34 @@ class Surrogate:
 
     def covariance(self, points: Floats, columns: Ints) -> Floats:
         """Of the mixture, between all the points and those of them that `columns` picks."""
-        return self._mean_and_covariance(points, columns)[1]
+        return self._jointly(points, columns).covariance
 
-    def joint(self, points: Floats) -> tuple[Floats, Floats]:
-        """The mixture's mean at these points, and a covariance that is safe to factor."""
-        mean, covariance = self._mean_and_covariance(points, slice(None))
-        covariance += 1e-6 * np.diag(1 + covariance.diagonal())
-        return mean, covariance
+    def joint(self, points: Floats) -> Mixture:
+        """Of the means at these points. Its covariances are safe to factor."""
+        return self._jointly(points, _ALL).steadied()
 
-    def _mean_and_covariance(self, points: Floats, columns: Ints | slice) -> tuple[Floats, Floats]:
+    def _jointly(self, points: Floats, columns: Ints | slice) -> Mixture:
         features, projected, median = self._project(points)
-        within = features.covariance(self.kernel.features(points[columns]))
-        within -= projected @ projected[:, columns].mT
-        means = self._mean(median)
-        apart = means - self.weights @ means
-        level = LEVEL_VARIANCE + self.weights @ self.kernel.block
-        offsets = self._untried.offsets(points)
-        between = (apart.T * self.weights) @ apart[:, columns] + offsets @ offsets[columns].T
-        return self.weights @ means, np.tensordot(self.weights, within, axes=1) + level + between
+        others = features if columns is _ALL else self.kernel.features(points[columns])
+        within = features.covariance(others)
+        within -= projected @ projected[:, columns].mT.copy()
+        within += LEVEL_VARIANCE + self.kernel.block[:, None, None]
+        if (offsets := self._untried.offsets(points)).size:
+            within += offsets @ offsets[columns].T
+        return Mixture(self.weights, self._mean(median), within, columns)
 
     def posterior_samples(self, points: Floats, count: int, rng: np.random.Generator) -> Floats:
-        """Joint draws of the means at these points: count × points."""
-        mean, covariance = self.joint(points)
+        """Joint draws from the one normal distribution that is most like it: count × points."""
+        joint = self.joint(points)
         normal_draws = rng.standard_normal((count, len(points)))
-        return np.asarray(mean + normal_draws @ np.linalg.cholesky(covariance).T)
+        return np.asarray(joint.mean + normal_draws @ np.linalg.cholesky(joint.covariance).T)
 
     def draw(self, anchors: Floats, rng: np.random.Generator) -> Callable[[Floats], Floats]:
         """One plausible surface, in the output's unit. It is exact at `anchors`, smooth between."""
         member = self.kernel.only(rng.choice(len(self.weights), 1, p=self.weights))
         one = Surrogate(member, np.ones(1), self.scale, self.evidence, self.used, self._block)
         columns = np.arange(len(anchors))
-        root = np.linalg.cholesky(one.joint(anchors)[1])
+        root = np.linalg.cholesky(one.joint(anchors).covariance)
         pull = np.linalg.solve(root.T, rng.standard_normal(len(anchors)))
 
         def surface(points: Floats) -> Floats:

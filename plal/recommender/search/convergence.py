@@ -18,8 +18,8 @@ RISK = 0.25
 """The chance that some recipe is better by more than the tolerance, over which no search ends."""
 _RISK_BY_SAMPLES = ((20, 56), (0.08, RISK))
 """Early on the model is surer than it should be. Later, its rugged prior overstates the risk."""
-_NEARLY = 0.25
-"""This near to the allowed risk, it is time to replicate the answer and to look into the gaps."""
+_NEARLY, _ALL_BUT = 0.25, 0.1
+"""This near to the allowed risk, it is time to replicate the answer, and to look into the gaps."""
 IN_SIGHT = 0.7
 """The risk under which the recipes that might yet beat it are tested."""
 _A_REPLICATE_IS_WORTH = 0.04
@@ -33,7 +33,7 @@ def allowed_risk(samples: int) -> float:
 
 
 class Convergence:
-    """Recipes are known here by their places on the shortlist, where the best guess is first."""
+    """Recipes are known here by their places on the shortlist."""
 
     def __init__(self, worlds: Worlds) -> None:
         self._worlds, self._prospects = worlds, worlds.prospects
@@ -74,10 +74,11 @@ class Convergence:
         made = made[np.argsort(-balance[made])]
         if prospects.is_front:
             made = made[balance[made] > 0.75 * balance[0]]
-        places = [0, *made[:6], *made[self._replicates[made] > 1][:6]]
+        guess = self._worlds.best_guess
+        places = [guess, *made[:6], *made[self._replicates[made] > 1][:6]]
         risks = {int(place): float((self._beaten_by(place) > 1).mean()) for place in places}
         # What is unlikely to meet the other goals is no answer, though nothing may beat it.
-        return risks if rated.chance[0] >= WORTH_CONFIRMING else risks | {0: 1.0}
+        return risks if rated.chance[guess] >= WORTH_CONFIRMING else risks | {guess: 1.0}
 
     @cached_property
     def _along_the_front(self) -> Floats:
@@ -116,7 +117,7 @@ class Convergence:
         outside = own_mean_outside(self.objective, point)
         for index, goal in enumerate(self.objective.extremes):
             own = max(goal.output.sign * np.array(self._posterior.own_mean(goal.name, point)))
-            mean = self._worlds.joint[goal.name][0][place]
+            mean = self._worlds.joint[goal.name].mean[place]
             noise = np.sqrt(goal.surrogate.noise / self._replicates[place] + goal.surrogate.day)
             unlucky = goal.outcome(np.array(mean - goal.output.sign * 2 * noise))
             if own < min(unlucky, goal.outcome(mean) - self._tolerances[index, place]):
@@ -140,7 +141,7 @@ class Convergence:
 
     @property
     def _place(self) -> int:
-        return self._confirmed or 0
+        return self._worlds.best_guess if self._confirmed is None else self._confirmed
 
     @property
     def answer(self) -> Floats:
@@ -176,7 +177,7 @@ class Convergence:
             return settled[:0]
         beats = (self._leads_over(favourite) > 1) * 1.0
         (name,) = (goal.name for goal in self.objective.extremes)
-        covariance, surrogate = worlds.joint[name][1], worlds.outputs[name]
+        covariance, surrogate = worlds.joint[name].covariance, worlds.outputs[name]
         chosen = list((settled[:, None] == worlds.points).all(axis=2).nonzero()[1])
         known, open_draws = len(chosen), np.ones(len(beats))
         for turn in range(known + most):
@@ -194,7 +195,7 @@ class Convergence:
         return worlds.points[chosen[known:]]
 
     def gaps(self, settled: Floats, most: int) -> Floats:
-        if self.risk >= self.allowed_risk + _NEARLY:
+        if self.risk >= self.allowed_risk + _ALL_BUT:
             return settled[:0]
         return survey_for_better(self.objective, self.answer, settled, most)
 
@@ -227,7 +228,7 @@ class Convergence:
         """The targets and limits without which a clearly better recipe would be allowed."""
         rated, extremes, place = self._prospects.rated, self.objective.extremes, self._place
         here = rated.merit[self._prospects.shortlist[place]]
-        steps = [goal.step(self._worlds.joint[goal.name][0][place]) for goal in extremes]
+        steps = [goal.step(self._worlds.joint[goal.name].mean[place]) for goal in extremes]
         better = rated.points[(rated.merit - rated.doubt > here + steps).all(axis=1)]
         broken = {
             limit.name: limit.excess(limit.surrogate.moments(better)[0]) > 0

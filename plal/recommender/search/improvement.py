@@ -20,6 +20,10 @@ _BREACH = 4.0
 _MARGIN = 1.3
 """The standard deviations by which an answer must be inside a limit."""
 _MOST_SETTLED = 100
+_NEAR_ENOUGH = 0.5
+"""In tolerances."""
+_BOLDNESS = 2
+"""Improvements count to this power, so that a chance of a large one outweighs a sure small one."""
 
 
 class Worlds:
@@ -34,11 +38,8 @@ class Worlds:
         self.outputs = objective.surrogates
         self.joint = {name: one.joint(self.points) for name, one in self.outputs.items()}
         rng = objective.posterior.rng(Stream.REACH)
-        self.drawn: dict[str, Floats] = {}
+        self.drawn = {name: one.draws(DRAWS // 2, rng) for name, one in self.joint.items()}
         """For each output: draws × recipes."""
-        for name, (mean, covariance) in self.joint.items():
-            half = rng.standard_normal((DRAWS // 2, len(mean))) @ np.linalg.cholesky(covariance).T
-            self.drawn[name] = mean + np.vstack([half, -half])
         self.success = 1 - objective.posterior.chance_of_failure(self.points)
 
     @cached_property
@@ -47,6 +48,19 @@ class Worlds:
         for limit in self.prospects.objective.criteria:
             keeps &= limit.excess(self.drawn[limit.name]) <= 0
         return keeps
+
+    @cached_property
+    def best_guess(self) -> int:
+        """Of the safe recipes, the one that is likeliest to be about as good as any."""
+        prospects = self.prospects
+        is_safe = prospects.is_safe(prospects.rated[prospects.shortlist])
+        if prospects.is_front or not is_safe[0]:
+            return 0
+        (goal,), (merit,) = prospects.objective.extremes, self.merit(self.drawn)
+        merit = merit[:, : self.listed]
+        best = merit.max(axis=1, where=is_safe, initial=-np.inf, keepdims=True)
+        behind = np.maximum(best - merit, 0) / goal.step(self.joint[goal.name].mean[0])
+        return int(np.where(is_safe, np.log(behind + _NEAR_ENOUGH).mean(axis=0), np.inf).argmin())
 
     def merit(self, means: Mapping[str, Any]) -> Floats:
         """From each output's means, whose last axis is the recipes. The extremes come first."""
@@ -73,7 +87,7 @@ class _Improvement:
     def expected(self, chosen: list[np.intp]) -> Floats:
         held = self._volume[:, np.union1d(self._made, chosen).astype(np.intp)]
         best = held.max(axis=1, initial=self._least, keepdims=True)
-        return np.asarray(np.maximum(self._volume - best, 0).mean(axis=0))
+        return np.asarray((np.maximum(self._volume - best, 0) ** _BOLDNESS).mean(axis=0))
 
 
 class _Knowledge:
@@ -86,9 +100,13 @@ class _Knowledge:
         self._along = rng.permutation(directions(extremes, self._futures))[:, None]
         self._outlooks = {
             name: Outlook(
-                worlds.outputs[name], (mean, cross.diagonal()), cross, every, self._futures
+                worlds.outputs[name],
+                (one.mean, one.covariance.diagonal()),
+                one.covariance,
+                every,
+                self._futures,
             )
-            for name, (mean, cross) in worlds.joint.items()
+            for name, one in worlds.joint.items()
         }
 
     def _draws(self) -> dict[str, Floats]:

@@ -19,7 +19,7 @@ RADII = (0.2, 0.1, 0.05, 0.025, 0.012)
 CHILDREN = 40
 HOPE = 2.0
 """How many standard deviations of luck a recipe may need, to be worth a look."""
-SHORTLIST = (30, 70)
+SHORTLIST = (18, 42)
 _DIRECTIONS = 14
 _AT_EACH_END = 0.06
 _MOST_MADE = 100
@@ -158,15 +158,12 @@ class Prospects:
     def worth(self, rated: Ratings, along: Floats) -> Floats:
         """As an answer: directions × recipes. No merit makes up for a limit in doubt."""
         reach = self.frame.reach(rated.merit.T, along[:, None])
-        return np.where(
-            rated.chance >= self._safe_enough, reach, -_BARRED * (2 - rated.chance) - rated.breach
-        )
+        return np.where(self.is_safe(rated), reach, -_BARRED * (2 - rated.chance) - rated.breach)
 
-    @property
-    def _safe_enough(self) -> float:
-        """Where none is safe yet, merit decides among those that are nearly the safest."""
+    def is_safe(self, rated: Ratings) -> Mask:
+        """Where none is safe yet, those that are nearly the safest count as safe."""
         safest = float(self.rated.chance.max())
-        return max(min(SAFE, 0.98 * safest), 1e-6)
+        return rated.chance >= max(min(SAFE, 0.98 * safest), 1e-6)
 
     def scores(self, points: Floats) -> Floats:
         """For one extreme. The least is the best."""
