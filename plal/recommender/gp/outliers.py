@@ -17,7 +17,8 @@ from plal.recommender.space import Space
 
 _FEWEST_READINGS = 7
 _FEWEST_EXACT = 5
-_SUSPECT_SDS = 3.3
+_SUSPECT_SDS = (3.3, 3.8)
+"""For a target, and for an extreme, whose samples go to the places that surprise."""
 _OUTLIER_SDS = 4.5
 _NEXT_DOOR = 0.1
 _OUTLIER_SHARE = 0.005
@@ -70,7 +71,7 @@ def fit_without_outliers(
         surrogate, suspects = fit(kept), np.zeros(len(rows), dtype=bool)
         held = np.flatnonzero(kept)[surrogate.used]
         for view in _views(surrogate, rows[held], values[held], sides[held], focus, block):
-            found = held[view.suspects(room, _SUSPECT_SDS)]
+            found = held[view.suspects(room, _SUSPECT_SDS[focus.everywhere])]
             if len(found) > suspects.sum():
                 suspects = np.isin(np.arange(len(rows)), found)
         suspects &= ~_borne_out(space, rows.points, values, suspects, kept & own)

@@ -25,7 +25,7 @@ from plal.recommender.numerics import Floats, Ints, Mask, normalised
 from plal.recommender.observations import Rows
 from plal.recommender.space import Space
 
-POPULATION = {GENTLE: 96, RUGGED: 64}
+POPULATION = {GENTLE: 96, RUGGED: 56}
 """Hyperparameter draws that are moved to the posterior. A quarter of them then predict."""
 NOISE = (0.9, 0.8)
 """Its median in tolerances, and the standard deviation of its logarithm."""

@@ -12,9 +12,6 @@ from plal.recommender.numerics import Floats
 from plal.recommender.search.designs import opening
 from plal.recommender.search.questions import Question, Role, Step
 
-OPENING_LEVELS = (0.22, 0.3)
-"""For a target, and for an extreme, which is more often at the end of a range."""
-
 _REASONS: dict[Role, str] = {
     "opening": "Spreads the first samples out, to show what each parameter does.",
     "survey": "The target looks out of reach, so this looks where it could be hiding.",
@@ -39,8 +36,7 @@ def choose_batch(question: Question, planned: Floats, pending: Floats, count: in
 
     def open_the_search(settled: Floats, most: int) -> Floats:
         taken = np.vstack([posterior.rows.points, settled])
-        level = OPENING_LEVELS[bool(posterior.spec.extremes)]
-        return opening(posterior.space, taken, most, level, posterior.rng(Stream.OPENING))
+        return opening(posterior.space, taken, most, posterior.rng(Stream.OPENING))
 
     steps: Iterator[Step] = iter([("opening", open_the_search)])
     if question.has_model:

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from plal.recommender.numerics import Floats, Ints
+from plal.recommender.numerics import Floats, Ints, Singles
 from plal.recommender.search.confirmation import (
     WORTH_CONFIRMING,
     own_mean_outside,
@@ -18,9 +18,11 @@ RISK = 0.25
 """The chance that some recipe is better by more than the tolerance, over which no search ends."""
 _RISK_BY_SAMPLES = ((20, 56), (0.08, RISK))
 """Early on the model is surer than it should be. Later, its rugged prior overstates the risk."""
-_NEARLY, _ALL_BUT = 0.25, 0.1
-"""This near to the allowed risk, it is time to replicate the answer, and to look into the gaps."""
-IN_SIGHT = 0.7
+_NEARLY = 0.25
+"""This near to the allowed risk, it is time to replicate the answer."""
+_ALL_BUT = 2.0
+"""Under this multiple of it, it is time to look into the gaps."""
+IN_SIGHT = 0.85
 """The risk under which the recipes that might yet beat it are tested."""
 _A_REPLICATE_IS_WORTH = 0.04
 _FEWEST = 12
@@ -40,16 +42,20 @@ class Convergence:
         self.objective = objective = worlds.prospects.objective
         self._posterior, self.is_front = objective.posterior, worlds.prospects.is_front
         self.allowed_risk = allowed_risk(len(self._posterior.rows))
+        usual = [goal.outcome(worlds.joint[goal.name].mean) for goal in objective.extremes]
+        drawn = [goal.outcome(worlds.drawn[goal.name]) for goal in objective.extremes]
         self._values = np.stack(
-            [goal.outcome(worlds.drawn[goal.name]) for goal in objective.extremes]
-        )
-        """In each output's unit, signed so that more is better: extremes × draws × recipes."""
+            [(one - mean[0]).clip(-1e20, 1e20).T for one, mean in zip(drawn, usual, strict=True)],
+            dtype=np.float32,
+        ).copy()
+        """In each output's unit, signed so that more is better: extremes × recipes × draws."""
         self._tolerances = np.stack(
             [
-                np.broadcast_to(goal.output.tolerance_at(usual), usual.shape) + 1e-12
-                for goal, usual in zip(objective.extremes, np.median(self._values, 1), strict=True)
+                np.broadcast_to(goal.output.tolerance_at(mean), mean.shape) + 1e-12
+                for goal, mean in zip(objective.extremes, usual, strict=True)
             ]
         )
+        self._allowed = worlds.keeps_limits.T.copy()
         self._replicates, self._batches = self._posterior.replication(
             worlds.points, objective.measured
         )
@@ -57,12 +63,12 @@ class Convergence:
 
     def _beaten_by(self, place: int) -> Floats:
         """In each draw: the tolerances by which an allowed recipe is better in every extreme."""
-        return np.asarray(self._leads_over(place).max(axis=1))
+        return np.asarray(self._leads_over(place).max(axis=0), dtype=float)
 
-    def _leads_over(self, place: int) -> Floats:
-        ahead = self._values - self._values[:, :, place, None]
-        by = (ahead / self._tolerances[:, place, None, None]).min(axis=0)
-        return np.where(self._worlds.keeps_limits, by, 0)
+    def _leads_over(self, place: int) -> Singles:
+        ahead = self._values - self._values[:, place, None]
+        ahead /= self._tolerances[:, place, None, None].astype(np.float32)
+        return np.asarray(ahead.min(axis=0) * self._allowed)
 
     @cached_property
     def _contenders(self) -> dict[int, float]:
@@ -100,8 +106,8 @@ class Convergence:
         for values, tolerances, end in zip(
             self._values, self._tolerances, self._leaders, strict=False
         ):
-            ahead = np.where(self._worlds.keeps_limits, values - values[:, end, None], 0)
-            risks.append((ahead.max(axis=1) > _PAST_AN_END * tolerances[end]).mean())
+            ahead = (values - values[end]) * self._allowed
+            risks.append((ahead.max(axis=0) > _PAST_AN_END * tolerances[end]).mean())
         return float(max(risks))
 
     def _lacks(self, place: int) -> int:
@@ -175,7 +181,7 @@ class Convergence:
         # At the edge of a limit or along a front, the knowledge gradient does this already.
         if not is_due or self.is_front or self.objective.criteria:
             return settled[:0]
-        beats = (self._leads_over(favourite) > 1) * 1.0
+        beats = (self._leads_over(favourite).T > 1) * 1.0
         (name,) = (goal.name for goal in self.objective.extremes)
         covariance, surrogate = worlds.joint[name].covariance, worlds.outputs[name]
         chosen = list((settled[:, None] == worlds.points).all(axis=2).nonzero()[1])
@@ -195,7 +201,7 @@ class Convergence:
         return worlds.points[chosen[known:]]
 
     def gaps(self, settled: Floats, most: int) -> Floats:
-        if self.risk >= self.allowed_risk + _ALL_BUT:
+        if self.risk >= _ALL_BUT * self.allowed_risk:
             return settled[:0]
         return survey_for_better(self.objective, self.answer, settled, most)
 

@@ -11,26 +11,23 @@ from plal.spec.campaign import CampaignSpec
 
 LARGEST_PLAN = 20_000
 _LARGEST_OPENING = 24
+OPENING_LEVEL = 0.22
+"""How far from the middle of each range the opening recipes lie."""
 
 
-def opening(
-    space: Space, taken: Floats, count: int, level: float, rng: np.random.Generator
-) -> Floats:
-    """Recipes that, with those already taken, best reveal the trend along every parameter.
-
-    They lie about `level` from the middle of each range.
-    """
+def opening(space: Space, taken: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Recipes that, with those already taken, best reveal the trend along every parameter."""
     if count > _LARGEST_OPENING:
         # So many show the trends wherever they lie.
         return np.resize(space.sample(count, rng), (count, len(space)))
-    unit = 0.5 + level * rng.choice([-1, 1], (200 + 2 * count, len(space)))
+    unit = 0.5 + OPENING_LEVEL * rng.choice([-1, 1], (200 + 2 * count, len(space)))
     unit += rng.uniform(-0.1, 0.1, unit.shape)
     unit = np.where(space.numeric, unit, rng.random(unit.shape))
     pool = np.vstack([space.repair(space.from_unit(unit), rng), space.sample(50 + count, rng)])
     points = np.vstack([taken[-500:], pool])
     # Greedy D-optimality, for a trend plus something smooth.
     apart = space.distances(points, points)
-    centred = np.clip(space.to_unit(points) - 0.5, -level, level)[:, space.numeric]
+    centred = np.clip(space.to_unit(points) - 0.5, -OPENING_LEVEL, OPENING_LEVEL)[:, space.numeric]
     covariance = 4 + 8 * centred @ centred.T + 0.3 * np.exp(-(apart**2))
     for axis in space.categories:
         covariance += points[:, axis, None] == points[:, axis]

@@ -11,7 +11,7 @@ from plal.recommender.numerics import Floats, Ints, Mask, distinct, distinct_row
 from plal.recommender.search.acquisition import Outlook, balanced_normals
 from plal.recommender.search.prospects import Prospects, directions
 
-DRAWS = 256
+DRAWS = 640
 FUTURES = 32
 OPTIONS = 32
 _AFIELD_EVERY = 4
@@ -20,10 +20,8 @@ _BREACH = 4.0
 _MARGIN = 1.3
 """The standard deviations by which an answer must be inside a limit."""
 _MOST_SETTLED = 100
-_NEAR_ENOUGH = 0.5
+_NEAR_ENOUGH = 0.2
 """In tolerances."""
-_BOLDNESS = 2
-"""Improvements count to this power, so that a chance of a large one outweighs a sure small one."""
 
 
 class Worlds:
@@ -74,20 +72,20 @@ class _Improvement:
 
     def __init__(self, worlds: Worlds, rng: np.random.Generator) -> None:
         prospects, merit, keeps = worlds.prospects, worlds.merit(worlds.drawn), worlds.keeps_limits
-        # Each draw stands for one direction along a front, so a front needs more of them.
-        copies = 3 if prospects.is_front else 1
-        merit, keeps = np.tile(merit, (1, copies, 1)), np.tile(keeps, (copies, 1))
+        # Each draw stands for one direction along a front.
         along = rng.permutation(directions(len(merit), len(keeps)))[:, None]
         volume = prospects.frame.volume(prospects.frame.reach(merit, along))
         worthless = 0 if prospects.is_front else volume[0].min() - 1
-        self._volume = np.where(keeps, volume, worthless)
+        self._volume = np.where(keeps, volume, worthless).T.astype(np.float32, order="C")
+        """Recipes × draws."""
         self._least = self._volume.min()
         self._made = np.flatnonzero(prospects.shortlist < len(prospects.made))
 
     def expected(self, chosen: list[np.intp]) -> Floats:
-        held = self._volume[:, np.union1d(self._made, chosen).astype(np.intp)]
-        best = held.max(axis=1, initial=self._least, keepdims=True)
-        return np.asarray((np.maximum(self._volume - best, 0) ** _BOLDNESS).mean(axis=0))
+        held = self._volume[np.union1d(self._made, chosen).astype(np.intp)]
+        gain = np.maximum(self._volume - held.max(axis=0, initial=self._least), 0)
+        # Squared, so that a chance of a large improvement outweighs a sure small one.
+        return np.asarray(np.vecdot(gain, gain), dtype=float)
 
 
 class _Knowledge:

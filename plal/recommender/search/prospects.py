@@ -21,7 +21,7 @@ HOPE = 2.0
 """How many standard deviations of luck a recipe may need, to be worth a look."""
 SHORTLIST = (18, 42)
 _DIRECTIONS = 14
-_AT_EACH_END = 0.06
+_AT_EACH_END = 0.15
 _MOST_MADE = 100
 _MARGIN = 0.15
 """How far past its worst corner the front is measured from, as a share of its extent."""
@@ -227,7 +227,7 @@ class Prospects:
         behind = (lucky.max(axis=1, keepdims=True, initial=-_BARRED) - lucky).min(
             axis=0
         ) + 5 * made.breach
-        effort = 2 if self.is_front else 1
+        effort = 3 if self.is_front else 1
         places: list[Ints] = [
             np.array([self.best]),
             self.leaders(),

@@ -95,7 +95,7 @@ def survey_for_better(objective: Objective, best: Floats, underway: Floats, coun
     """The same, before `best` may be called the extreme."""
     looks = _Survey(objective.posterior, objective.measured, best, underway, count)
     looks.cover(_AS_GOOD_AS_FOR_AN_EXTREME)
-    if any(_is_featureless(goal, looks.probes) for goal in objective.extremes):
+    if any(_is_featureless(goal, looks.probes[: _PROBES // 3]) for goal in objective.extremes):
         looks.comb()
     return looks.wanted
 
