@@ -1,6 +1,7 @@
 """The shortfall of an extreme, of one within a limit and of a front, beside the peers'.
 
-Peers take minutes, so their answers are cached. Without them installed, only the cache is used.
+Peers take minutes, so their answers are cached. Their times are not: on the first seed they run
+again, in turn with the planner. Without them installed, only the cache is used.
 """
 
 import json
@@ -57,20 +58,21 @@ def campaign(contender: Contender, question: Question, seed: int) -> dict[str, A
     return {"answers": answers, "seconds": float(np.mean(seconds[1:]))}
 
 
-def peer_campaign(peer: str, question: Question, seed: int, may_run: bool) -> dict[str, Any] | None:
+def peer_campaign(
+    peer: str, question: Question, seed: int, may_run: bool, timed: bool = False
+) -> dict[str, Any] | None:
     # The lab is part of the key, so that a changed one is never scored from the cache.
     middle = question.merits(question.lab.bounds.mean(axis=0)[None]).round(6)
     key = f"{peer} {question.kind} {middle} {question.lab.noise.round(6)} {question.limit or 0:.5g}"
     path = CACHE / f"{seed}-{zlib.crc32(key.encode()):08x}.json"
-    if not path.exists():
-        if not may_run or find_spec("baybe") is None:
-            return None
+    if may_run and find_spec("baybe") and (timed or not path.exists()):
         from benchmarks.planner.extreme_peers import BaybeExtreme, BotorchExtremes
 
         contender = (BaybeExtreme if peer == "BayBE" else BotorchExtremes)(question, seed)
         CACHE.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(campaign(contender, question, seed)))
-    return dict(json.loads(path.read_text()))
+        path.write_text(json.dumps(run := campaign(contender, question, seed)))
+        return run
+    return json.loads(path.read_text()) | {"seconds": np.nan} if path.exists() else None
 
 
 def score(kind: str, seeds: range, baybe_seeds: int, run_peers: bool) -> pd.DataFrame:
@@ -80,7 +82,7 @@ def score(kind: str, seeds: range, baybe_seeds: int, run_peers: bool) -> pd.Data
         for family in families(kind):
             question = make_question(kind, family, seed)
             runs = {
-                peer: peer_campaign(peer, question, seed, run_peers)
+                peer: peer_campaign(peer, question, seed, run_peers, timed=seed == seeds.start)
                 for peer in ("BoTorch", "BayBE")[: 1 + with_baybe]
             }
             runs["plal"] = campaign(PlalExtremes(question, seed), question, seed)
@@ -112,9 +114,23 @@ def report(kind: str, scores: pd.DataFrame) -> None:
     print(f"\n{kind}: plal on {len(ours)} labs\n{averaged(kind, ours).round(3).to_string()}")
     for peer in scores.index.unique("method").drop("plal"):
         theirs = pd.DataFrame(scores.loc[peer])
-        both = {"plal": averaged(kind, ours.loc[theirs.index]), peer: averaged(kind, theirs)}
+        paired = ours.loc[theirs.index]
+        paired["CPU s"] = paired["CPU s"].where(theirs["CPU s"].notna())
+        both = {"plal": averaged(kind, paired), peer: averaged(kind, theirs)}
         table = pd.concat(both, axis=1).round(3).to_string()
         print(f"\n{kind}: beside {peer} on {len(theirs)} labs\n{table}", flush=True)
+        print(difference(kind, paired, theirs).round(3).to_string())
+
+
+def difference(kind: str, ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
+    """Ours less the peer's at its last checkpoint: for one extreme, in their logarithms."""
+    ours, last = ours[list(CHECKPOINTS)], theirs[max(CHECKPOINTS)]
+    if kind == "extreme":
+        ours, last = (np.log(one.clip(lower=_AS_GOOD_AS_NONE)) for one in (ours, last))
+    apart = ours.sub(last, axis=0)
+    by_family = apart[max(CHECKPOINTS)].groupby("family", sort=False).agg(["mean", "sem"])
+    overall = apart.agg(["mean", "sem"]).T.rename("all, after {}".format)
+    return pd.concat([by_family, overall]).set_axis(["difference", "standard error"], axis=1)
 
 
 def main() -> None:

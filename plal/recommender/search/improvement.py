@@ -13,9 +13,9 @@ from plal.recommender.search.prospects import Prospects, directions
 
 DRAWS = 640
 FUTURES = 32
-OPTIONS = 32
+OPTIONS = 24
 _AFIELD_EVERY = 4
-_BREACH = 4.0
+_BREACH = 1.5
 """What a limit's being missed costs, for each unit of merit on the models' scales."""
 _MARGIN = 1.3
 """The standard deviations by which an answer must be inside a limit."""

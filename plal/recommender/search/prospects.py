@@ -11,7 +11,7 @@ from plal.recommender.numerics import Floats, Ints, Mask, distinct, distinct_row
 from plal.recommender.search.candidates import spread_out
 from plal.recommender.search.objective import Objective
 
-SAFE = 0.95
+SAFE = 0.92
 """The chance of keeping every limit that an answer is chosen for. It is above what confirming
 takes, since the best-looking recipe is often the one whose limits were overrated."""
 SCATTERED = 200
