@@ -1,5 +1,6 @@
 """Sharing long calculations among the computer's cores."""
 
+import atexit
 import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
@@ -31,6 +32,8 @@ def in_parallel(jobs: Iterable[Callable[[], T]], most_workers: int) -> Iterator[
 def _stay_in_the_background(parent_id: int) -> None:
     when_process_ends(parent_id, lambda: os._exit(0))
     expect_heavy_imports()
+    # The parent waits for it to end, and unloading the libraries would take a while.
+    atexit.register(os._exit, 0)
     # The same computer may be watching a beam, and that must never wait for a core.
     me = psutil.Process()
     me.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", None) or me.nice() + 5)

@@ -27,6 +27,7 @@ class Caller:
 
     operator: OperatorUI
     stops: StopRequests
+    has_begun: bool = False
     outcome: str | None = None
     error: PlalError | None = None
     """Kept here as well as raised, since a lost server would put its own error in the way."""
@@ -59,6 +60,7 @@ def campaign_flow(
     """Run or resume a campaign. Each step asks the database where the campaign stands."""
     campaign = Campaign(folder, rig_file, dry_run)
     here = caller.get(None) or Caller(OperatorUI(), campaign.stop_requests())
+    here.has_begun = True
     try:
         with (
             campaign,

@@ -1,6 +1,8 @@
 """Running the campaign flow from this process, with a server to report to."""
 
 import logging
+from collections.abc import Callable
+from functools import partial
 
 import httpx
 
@@ -8,6 +10,8 @@ from plal.api.campaign import Campaign
 from plal.api.types import OperatorUI, StopRequests
 from plal.core.errors import PlalError
 from plal.flows.server import prefect_server
+
+_TRIES = 5
 
 
 def run_campaign(
@@ -27,7 +31,12 @@ def run_campaign(
         caller.set(here := Caller(operator, stops))
         rig_file = str(campaign.rig_file) if campaign.rig_file else None
         try:
-            campaign_flow(str(campaign.folder), campaign.dry_run, rig_file, unattended)
+            begin_patiently(
+                partial(
+                    campaign_flow, str(campaign.folder), campaign.dry_run, rig_file, unattended
+                ),
+                has_begun=lambda: here.has_begun,
+            )
         except httpx.HTTPError as error:
             # Only Prefect's own history of the run is the poorer for it.
             if here.outcome is None:
@@ -38,3 +47,16 @@ def run_campaign(
         finally:
             send_history()
     return here.outcome or "paused"
+
+
+def begin_patiently(flow: Callable[[], object], has_begun: Callable[[], bool]) -> None:
+    """A server whose database is busy turns a new run away. Its client pauses between tries."""
+    for tries_left in reversed(range(_TRIES)):
+        try:
+            flow()
+        except httpx.HTTPStatusError as error:
+            is_busy = error.response.status_code == httpx.codes.SERVICE_UNAVAILABLE
+            if has_begun() or not (is_busy and tries_left):
+                raise
+        else:
+            return

@@ -105,7 +105,8 @@ def _setting_up(home: Path) -> Iterator[Callable[[], None]]:
 
 def _is_migrated(home: Path) -> bool:
     ready = home / "ready"
-    return ready.exists() and ready.read_text(encoding="utf-8") == version("prefect")
+    is_there = ready.exists() and (home / "data" / "prefect.db").exists()
+    return is_there and ready.read_text(encoding="utf-8") == version("prefect")
 
 
 @contextmanager
