@@ -33,7 +33,7 @@ class Shape(NamedTuple):
 
 GENTLE = Shape((0.8, 0.5), (0.12, 0.9), (0.12, 0.9), (0.45, 1.1), (1.05, 0.7), 0.7, 0.0)
 """For a target, which any one slope leads to."""
-RUGGED = Shape((0.75, 0.5), (0.18, 0.9), (0.35, 0.9), (1.4, 1.1), (1.45, 0.45), 0.3, 1.0)
+RUGGED = Shape((0.6, 0.7), (0.18, 0.9), (0.35, 0.9), (1.6, 1.1), (1.45, 0.45), 0.5, 0.8)
 """For an extreme, which is where the slopes end, and may be one of several."""
 
 # These are log-normal too. The block is in units of the readings' spread.

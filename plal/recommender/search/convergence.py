@@ -14,7 +14,7 @@ from plal.recommender.search.improvement import Worlds
 from plal.recommender.search.survey import survey_for_better
 from plal.spec.goals import BATCHES, CERTAINTY, REPLICATES
 
-RISK = 0.25
+RISK = 0.22
 """The chance that some recipe is better by more than the tolerance, over which no search ends."""
 _RISK_BY_SAMPLES = ((20, 56), (0.08, RISK))
 """Early on the model is surer than it should be. Later, its rugged prior overstates the risk."""
