@@ -163,3 +163,22 @@ def test_the_most_is_found_past_a_threshold_and_nothing_is_no_answer(bench):
     barren = planner_of({"mass": MOST}, square, max_samples=16)
     bench.run(barren, noisy(lambda r: {"mass": 0 * r.x}))
     assert (barren.verdict().status, barren.verdict().notices) == ("searching", ())
+
+
+@pytest.mark.parametrize(
+    ("level", "unit", "keys"), [(1e6, 1, {"tolerance": 0.05}), (0, 1e-14, {})], ids=["far", "tiny"]
+)
+def test_neither_the_level_nor_the_unit_of_an_output_changes_the_answer(level, unit, keys):
+    ranges = {name: {"low": 0, "high": 1} for name in "xy"}
+    outputs = {"z": {"goal": "maximize"} | keys}
+    planner = Planner({"name": "hill", "parameters": ranges, "outputs": outputs})
+
+    def height(at):
+        return 1 - 0.8 * (at["x"] - 0.3) ** 2 - 0.8 * (at["y"] - 0.8) ** 2
+
+    while planner.verdict().status == "searching":
+        assert not planner.verdict().budget_exhausted
+        batch = planner.ask(4)
+        planner.tell(batch.assign(z=level + unit * height(batch)))
+    assert height(planner.best().recipe) > 0.95
+    assert planner.verdict().gain["z"] <= 0.05 * unit

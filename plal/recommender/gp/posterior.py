@@ -89,10 +89,12 @@ class Posterior:
             )
         elif name not in self._fits:
             index, output = self._outputs.index(name), self.spec.outputs[name]
-            focus = Focus(*output.band, output.sign, everywhere=bool(self.spec.extremes))
+            usual = float(np.nanmedian(self._with_related.values[:, index]))
+            gain = float(output.tolerance_at(usual)) if output.sign else np.inf
+            focus = Focus(*output.band, output.sign, bool(self.spec.extremes), gain)
             if not self.spec.goals:
                 # Nothing says where to look, so the scales bend about the usual value.
-                focus = Focus(low=float(np.nanmedian(self._with_related.values[:, index])))
+                focus = Focus(low=usual)
             self._fits[name] = fit_without_outliers(
                 self.space, self._with_related, index, focus, self.block, [self._seed, index]
             )

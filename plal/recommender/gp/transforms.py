@@ -22,6 +22,8 @@ class Focus:
     """1 if the highest values matter most, and -1 if the lowest do."""
     everywhere: bool = False
     """Whether the question is about all recipes, as an extreme's or a map's is."""
+    least_gain: float = math.inf
+    """For an extreme, its tolerance at the usual value."""
 
     @property
     def centre(self) -> float | None:
@@ -70,7 +72,8 @@ def plausible_scales(values: Floats, focus: Focus) -> list[Scale]:
         if prior:
             knee = multiple * level
             bent = np.arcsinh(landmarks / knee)
-            least = (2 * tolerance or 0.01 * level) / math.hypot(knee, level)
+            least = 2 * tolerance or min(0.01 * level, 2 * focus.least_gain or math.inf)
+            least /= math.hypot(knee, level)
             spread = math.hypot(np.ptp(bent) / 3, least)
             scales.append(Scale(knee, float(bent.mean()), spread, math.log(prior)))
     return sorted(scales, key=lambda scale: -scale.log_prior)

@@ -51,10 +51,12 @@ class Convergence:
         """In each output's unit, signed so that more is better: extremes × recipes × draws."""
         self._tolerances = np.stack(
             [
-                np.broadcast_to(goal.output.tolerance_at(mean), mean.shape) + 1e-12
+                np.broadcast_to(goal.output.tolerance_at(mean), mean.shape)
                 for goal, mean in zip(objective.extremes, usual, strict=True)
             ]
         )
+        # A share of a value near zero is no tolerance at all.
+        self._tolerances += 1e-9 * np.abs(self._values).max(axis=(1, 2))[:, None] + 1e-30
         self._allowed = worlds.keeps_limits.T.copy()
         self._replicates, self._batches = self._posterior.replication(
             worlds.points, objective.measured
