@@ -6,6 +6,7 @@ import os
 import sys
 from importlib import import_module
 from keyword import iskeyword
+from typing import Annotated
 
 import typer
 
@@ -69,10 +70,26 @@ _DOING = {
 }
 
 
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"plal {version('plal')}")
+        raise typer.Exit
+
+
+def _program(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show plal's version.")
+    ] = False,
+) -> None:
+    """The options that come before any command."""
+
+
 def application(first_word: str = "") -> typer.Typer:
     """With only the command that was asked for, since building them all slows each one down."""
     app = typer.Typer(
-        callback=lambda: None,
+        callback=_program,
         help="Find the laser recipe that makes the nanoparticles you want, in few samples.",
         no_args_is_help=True,
         add_completion=False,

@@ -3,6 +3,7 @@
 import io
 import sys
 import time
+from importlib.metadata import version
 
 import pytest
 from hypothesis import given
@@ -85,3 +86,7 @@ def test_progress_leaves_no_trace_and_spares_a_prompt(monkeypatch):
         print("Done.\n> ", end="")
         time.sleep(0.5)
     assert screen.lines() == ["Done.", ">"]
+
+
+def test_the_program_tells_its_version(plal):
+    assert plal("--version").out == f"plal {version('plal')}\n"
