@@ -91,13 +91,13 @@ def _injecting(fault: str) -> Callable[[Scene], None]:
     return lambda scene: inject(scene.folder, fault)
 
 
-# What is done, and the limit in seconds where there is one.
 def _unplug_scanner(scene: Scene) -> None:
     inject(scene.folder, "scanner.disconnect+2")
     # The next run must find it plugged in again.
     scene.afterwards.callback(time.sleep, 2.5)
 
 
+# What is done, and the limit in seconds where there is one.
 SCENARIOS: dict[str, tuple[Callable[[Scene], object], float | None]] = {
     "kill main": (lambda scene: scene.run.interpreter.kill(), 1),
     "kill guardian": (lambda scene: scene.guardian.kill(), 1),
