@@ -13,9 +13,9 @@ def main() -> None:
 
             with suppress(Exception):
                 request_stop(Path(folder))
-    from plal.cli.app import main as run_command
+    from plal.cli import app
 
-    run_command()
+    app.main()
 
 
 if __name__ == "__main__":

@@ -164,7 +164,7 @@ class ScannerContract:
         assert device.is_active()
         assert last.moving
         assert last.position != first.position
-        seconds = max(last.at, last.counted_at) - max(first.at, first.counted_at)
+        seconds = last.travelled_by - first.travelled_by
         speed = (last.travelled_mm - first.travelled_mm) / seconds
         assert speed == pytest.approx(self.speed_mm_s, rel=0.1)
 

@@ -27,6 +27,11 @@ class Motion(NamedTuple):
     counted_at: float = -math.inf
     """When that was last counted, if it was since the report."""
 
+    @property
+    def travelled_by(self) -> float:
+        """The moment that `travelled_mm` is true of."""
+        return max(self.at, self.counted_at)
+
 
 class Scanner(ABC):
     """Each method raises `DeviceError` if the device fails it; none waits for ever."""

@@ -26,7 +26,7 @@ class Pace:
 
     def check(self, motion: Motion) -> None:
         """Takes note of it, and raises if the scanner has stalled or is crawling."""
-        elapsed = max(motion.at, motion.counted_at) - self._began
+        elapsed = motion.travelled_by - self._began
         self._progress.append((elapsed, motion.travelled_mm))
         if self._last_move is None or motion.position != self._last_move.position:
             self._last_move = motion

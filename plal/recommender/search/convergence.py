@@ -48,7 +48,10 @@ class Convergence:
             [(one - mean[0]).clip(-1e20, 1e20).T for one, mean in zip(drawn, usual, strict=True)],
             dtype=np.float32,
         ).copy()
-        """In each output's unit, signed so that more is better: extremes × recipes × draws."""
+        """In each output's unit, signed so that more is better: extremes × recipes × draws.
+
+        They count from the first recipe's mean, so that single precision is enough.
+        """
         self._tolerances = np.stack(
             [
                 np.broadcast_to(goal.output.tolerance_at(mean), mean.shape)
