@@ -47,7 +47,7 @@ class Pace:
     def mean_speed(self, since: float, seconds: float) -> float:
         """In mm/s, over that stretch of the clock alone."""
         start = since - self._began
-        lost_mm = self._behind_mm(start + seconds) - self._behind_mm(start)
+        lost_mm = max(self._behind_mm(start + seconds) - self._behind_mm(start), 0.0)
         return max(self._speed_mm_s - lost_mm / seconds, 0.0)
 
     def _behind_mm(self, elapsed: float) -> float:
